@@ -1,0 +1,53 @@
+defaults:
+  - _self_
+  - dataset: synthetic
+  - model: timesnet
+  - head: point
+  - positional_encoding: sinusoidal
+  - optimizer: adam
+  - scheduler: halving
+  - logger: none
+  - task: long_term_forecast
+  # Settings for particular combinations. Later entries win, and the command line wins over all.
+  - optional tuned/dataset: ${task}/${dataset}
+  - optional tuned/model: ${task}/${model}
+  - optional tuned/pair: ${task}/${model}_${dataset}
+  - experiment: none
+  - optional tuned/experiment: ${experiment}/${model}
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+protocol: strict
+data_dir: ${default_data_dir:}
+sweep: sweep
+plots: null  # null draws them for a single run, and leaves a sweep's to its report
+
+trainer:
+  _target_: tsbench.training.trainer.Options
+  epochs: 10
+  batch_size: 32
+  eval_batch_size: null  # null suits it to the window's size
+  patience: 3
+  min_delta: 0.0
+  monitor: null  # the validation score that chooses the epoch; null leaves it to the task
+  clip_norm: null
+  average: null  # decay of a moving average of the weights, which is what is validated and kept
+  refit: false  # fit a closed-form classifier again on training and validation cases before the test
+  save_every: null
+  device: auto
+  precision: fp32
+
+hydra:
+  run:
+    dir: outputs/${unique_name:}
+  sweep:
+    dir: multirun_outputs/${sweep}
+    subdir: ${job_folder:}
+  output_subdir: null
+  job:
+    name: tsbench
+    chdir: false
+  callbacks:
+    note_sweep_folder:
+      _target_: tsbench.runs.launch.NoteSweepFolder

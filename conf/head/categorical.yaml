@@ -1,0 +1,2 @@
+# Class probabilities.
+_target_: tsbench.heads.categorical.CategoricalHead

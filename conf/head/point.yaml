@@ -1,0 +1,2 @@
+# One value per cell, trained with the loss of the task.
+_target_: tsbench.heads.point.PointHead

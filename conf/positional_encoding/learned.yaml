@@ -1,0 +1,2 @@
+# A trained vector for each step.
+_target_: tsbench.models.layers.position.Learned

@@ -1,0 +1,2 @@
+# No encoding.
+_target_: tsbench.models.layers.position.NoPosition

@@ -1,0 +1,2 @@
+# No change.
+_target_: tsbench.training.schedulers.constant

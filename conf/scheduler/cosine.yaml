@@ -1,0 +1,3 @@
+# Half a cosine down to zero.
+_target_: tsbench.training.schedulers.cosine
+warmup_epochs: 0.2

@@ -1,0 +1,40 @@
+"""One value per target cell, trained with the loss that the task names."""
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from tsbench.heads.base import Head, Output, masked_mean
+from tsbench.spec import Spec
+
+
+def _ratio(error: Tensor, size: Tensor) -> Tensor:
+    """0 / 0 counts as 0, with a finite gradient."""
+    return error / (size + (size == 0))
+
+
+class PointHead(Head):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec, size=spec.dim)
+
+    def point(self, parameters: Tensor) -> Tensor:
+        return parameters
+
+    def loss(self, output: Output, target: Tensor, mask: Tensor) -> Tensor:
+        guess = output.restore(output.parameters)
+        error = guess - target
+        match self.spec.loss:
+            case "mse":
+                return masked_mean(error.square(), mask)
+            case "mae" | "mase":  # series are divided by their MASE denominator beforehand
+                return masked_mean(error.abs(), mask)
+            case "huber":
+                return masked_mean(F.huber_loss(guess, target, reduction="none", delta=0.3), mask)
+            case "euclidean":
+                return masked_mean(error.norm(dim=-1), mask.all(-1))
+            case "mape":
+                return 100 * masked_mean(_ratio(error.abs(), target.abs()), mask & (target != 0))
+            case "smape":
+                return 200 * masked_mean(_ratio(error.abs(), guess.abs() + target.abs()), mask)
+            case "smape_published":  # no gradient through the denominator; padded cells dilute the mean
+                return 200 * (_ratio(error.abs(), guess.detach().abs() + target.abs()) * mask).mean()
+        raise ValueError(f"unknown loss {self.spec.loss}")

@@ -1,0 +1,1 @@
+"""One model a file. `base.py` says what a model must provide."""

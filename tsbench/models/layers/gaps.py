@@ -1,0 +1,28 @@
+"""Filling a window's missing cells from the same window."""
+
+import torch
+from torch import Tensor
+
+
+def _nearest_observed(observed: Tensor) -> tuple[Tensor, Tensor]:
+    """For each cell the observed steps at or before and at or after it; the other one where one is lacking."""
+    length = observed.shape[1]
+    steps = torch.arange(length, device=observed.device)[:, None]
+    before = torch.where(observed, steps, -1).cummax(1).values
+    after = torch.where(observed, steps, length).flip(1).cummin(1).values.flip(1)
+    before = torch.where(before < 0, after, before).clamp(max=length - 1)
+    return before, torch.where(after == length, before, after)
+
+
+def fill_forward(values: Tensor, observed: Tensor) -> Tensor:
+    return values if observed.all() else values.gather(1, _nearest_observed(observed)[0])
+
+
+def interpolate(values: Tensor, observed: Tensor) -> Tensor:
+    """Linear between observed cells, flat beyond the outermost."""
+    if observed.all():
+        return values
+    before, after = _nearest_observed(observed)
+    steps = torch.arange(values.shape[1], device=values.device)[:, None]
+    share = (steps - before) / (after - before).clamp(min=1)
+    return torch.lerp(values.gather(1, before), values.gather(1, after), share)

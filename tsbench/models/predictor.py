@@ -1,0 +1,123 @@
+"""A model joined to a head: the only thing that the trainer and the tasks see."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from tsbench.heads.base import Head, Output, stratified_uniform
+from tsbench.heads.gaussian import GaussianHead
+from tsbench.models.base import Anchored, Backbone, Estimator
+from tsbench.models.layers.normalise import standardise
+from tsbench.models.layers.readout import Readout
+from tsbench.spec import Batch, Fitting, Inputs, Prediction, batch_size_for
+
+TARGETS_SHOWN_TO_HEAD = 200_000
+
+
+class Predictor(nn.Module, ABC):
+    def __init__(self, head: Head) -> None:
+        super().__init__()
+        self.head = head
+        self.spec = head.spec
+
+    @abstractmethod
+    def fit(self, data: Fitting) -> None:
+        """Everything that is learned before, or instead of, gradient steps."""
+
+    @abstractmethod
+    def output(self, inputs: Inputs) -> Output: ...
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The training loss."""
+        return self.head.loss(self.output(batch.inputs), batch.target, batch.mask)
+
+    def predict(self, inputs: Inputs, draws: int = 0) -> Prediction:
+        return self._read(self.output(inputs), draws)
+
+    def predict_with_loss(self, batch: Batch, draws: int) -> tuple[Prediction, Tensor]:
+        output = self.output(batch.inputs)
+        return self._read(output, draws), self.head.loss(output, batch.target, batch.mask)
+
+    def _read(self, output: Output, draws: int) -> Prediction:
+        point = output.restore(self.head.point(output.parameters))
+        if not (draws and self.head.probabilistic):
+            return Prediction(point)
+        uniform = stratified_uniform(draws, self.spec).to(point.device)
+        return Prediction(point, output.restore(self.head.sample(output.parameters, uniform)).transpose(0, 1))
+
+    def _unit_frame(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        loc = inputs.values.new_zeros(len(inputs.values), 1, self.spec.outputs)
+        return loc, loc + 1
+
+
+class Network(Predictor):
+    """Instance normalisation, backbone, readout, head."""
+
+    def __init__(self, backbone: Backbone, head: Head) -> None:
+        super().__init__(head)
+        self.backbone = backbone
+        self.readout = Readout(backbone, head.size)
+
+    def fit(self, data: Fitting) -> None:
+        self.backbone.fit(data)
+        self.head.fit(self._standardised_targets(data))
+
+    def _standardised_targets(self, data: Fitting) -> Iterator[Tensor]:
+        windows = 1 + TARGETS_SHOWN_TO_HEAD // (self.spec.horizon * self.spec.groups)
+        for batch in data.train.batches(batch_size_for(self.spec), windows):
+            _, loc, scale = self.encode(batch.inputs)
+            vectors = ((batch.target - loc) / scale).unflatten(-1, (self.spec.groups, -1))
+            yield vectors[self.head.whole_vectors(batch.mask)]
+
+    def encode(self, inputs: Inputs) -> Anchored:
+        """The backbone's features, with the location and scale that put its outputs in the target's terms."""
+        targeted = slice(-self.spec.outputs, None)
+        loc, scale = self._unit_frame(inputs)
+        if self.backbone.normalise:
+            values, loc, scale = standardise(inputs.values, inputs.observed)
+            inputs, loc, scale = inputs._replace(values=values), loc[..., targeted], scale[..., targeted]
+        features = self.backbone(inputs)
+        if not isinstance(features, Anchored):
+            return Anchored(features, loc if inputs.prior is None else loc + inputs.prior, scale)
+        if self.spec.target == "label":
+            return Anchored(features.features, loc, scale)
+        loc = loc + scale * features.loc[..., targeted]
+        return Anchored(features.features, loc, scale * features.scale[..., targeted])
+
+    def output(self, inputs: Inputs) -> Output:
+        features, loc, scale = self.encode(inputs)
+        return Output(self.readout(features, inputs.observed).float(), loc.float(), scale.float())
+
+
+class Fitted(Predictor):
+    """An estimator's values. Under the Gaussian head their spread is that of its validation errors."""
+
+    sigma: Tensor
+
+    def __init__(self, estimator: Estimator, head: Head) -> None:
+        super().__init__(head)
+        self.estimator = estimator
+        if isinstance(head, GaussianHead):
+            self.register_buffer("sigma", torch.ones(self.spec.horizon, self.spec.outputs))
+
+    def fit(self, data: Fitting) -> None:
+        self.estimator.fit(data)
+        if isinstance(self.head, GaussianHead):
+            squares, counts = torch.zeros_like(self.sigma), torch.zeros_like(self.sigma)
+            for batch in data.val.batches(batch_size_for(self.spec)):
+                squares += ((self._values(batch.inputs) - batch.target) * batch.mask).square().sum(0)
+                counts += batch.mask.sum(0)
+            # One pooled pseudo-observation gives a spread to cells that were never scored.
+            self.sigma = ((squares + squares.sum() / counts.sum()) / (counts + 1)).sqrt()
+
+    def _values(self, inputs: Inputs) -> Tensor:
+        with torch.autocast(inputs.values.device.type, enabled=False):  # closed forms need full precision
+            return self.estimator(inputs)[..., -(self.spec.classes or self.spec.outputs) :]
+
+    def output(self, inputs: Inputs) -> Output:
+        parameters = self._values(inputs).unflatten(-1, (self.spec.groups, -1))
+        if isinstance(self.head, GaussianHead):
+            parameters = self.head.parameters_for(parameters, self.sigma.view_as(parameters[0]))
+        return Output(parameters, *self._unit_frame(inputs))

@@ -1,0 +1,83 @@
+"""The objects that a run's settings describe."""
+
+import logging
+import math
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from tsbench.config.schema import Settings, build
+from tsbench.data.source import Source
+from tsbench.errors import UserError
+from tsbench.heads.categorical import CategoricalHead
+from tsbench.heads.point import PointHead
+from tsbench.models.assemble import assemble
+from tsbench.models.base import Estimator
+from tsbench.models.predictor import Fitted, Predictor
+from tsbench.runs.folder import RunFolder
+from tsbench.scores import Scores
+from tsbench.spec import Spec
+from tsbench.tasks.base import Record, Task
+from tsbench.training.evaluator import Evaluator
+from tsbench.training.hardware import choose_device, keep_freed_memory
+from tsbench.training.trainer import Options
+
+log = logging.getLogger(__name__)
+
+
+class Parts:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.options: Options = self.make("trainer")()
+        self.task: Task = self.make("task")()
+        self.task.published = settings["protocol"] == "published"
+        self.device = choose_device(self.options.device)
+        self._refuse_misfits()
+        keep_freed_memory()
+
+    def make(self, group: str) -> partial[Any]:
+        return build(self.settings[group], group)
+
+    def _refuse_misfits(self) -> None:
+        chosen = self.settings["choices"]
+        for group in ("model", "head"):
+            if self.task.target not in getattr(self.make(group).func, "targets", [self.task.target]):
+                raise UserError(
+                    f"{group}={chosen[group]} cannot predict a {self.task.target}, which task={chosen['task']} "
+                    "asks for; see 'tsbench list'."
+                )
+        if chosen["positional_encoding"] != "sinusoidal" and "position" not in self.settings["model"]:
+            raise UserError(
+                f"model={chosen['model']} has no positional encoding to choose; leave that override out."
+            )
+
+    def source(self) -> Source:
+        source = self.make("dataset")()
+        source.require(self.task.kind)
+        return source
+
+    def predictor(self, spec: Spec) -> Predictor:
+        return assemble(self.make("model")(spec), self.make("head")(spec))
+
+    def evaluator(self, model: Predictor | Estimator, **options: bool) -> Evaluator:
+        if isinstance(model, Estimator):
+            model = Fitted(model, (CategoricalHead if model.spec.classes else PointHead)(model.spec))
+        size, precision = self.options.eval_batch_size, self.options.precision
+        return Evaluator(model.to(self.device), self.device, size, precision, **options)
+
+    def test(self, predictor: Predictor, folder: Path) -> Scores:
+        """Score the test split, leaving predictions and charts in the folder."""
+        record = Record(folder)
+        scores = self.task.score(self.evaluator(predictor), "test", record)
+        if broken := [name for name, value in scores.items() if not math.isfinite(value)]:
+            raise UserError(f"The test {broken[0]} is not finite. Look for extreme values in the test data.")
+        RunFolder(folder).write("charts", [asdict(chart) for chart in record.charts])
+        return scores
+
+    @torch.no_grad()
+    def baselines(self) -> dict[str, Scores]:
+        models = self.task.baselines()
+        return {name: self.task.score(self.evaluator(model), "test") for name, model in models.items()}

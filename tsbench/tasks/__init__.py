@@ -1,0 +1,1 @@
+"""One task a file: its samples, scores, baselines, charts and what `predict` writes."""
