@@ -14,6 +14,7 @@ defaults:
   - optional tuned/pair: ${task}/${model}_${dataset}
   - experiment: none
   - optional tuned/experiment: ${experiment}/${model}
+  - optional tuned/data: ${experiment}/${dataset}
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -33,6 +34,7 @@ trainer:
   monitor: null  # the validation score that chooses the epoch; null leaves it to the task
   clip_norm: null
   average: null  # decay of a moving average of the weights, which is what is validated and kept
+  keep_start: false  # let the untrained model win if no epoch beats it
   refit: false  # fit a closed-form classifier again on training and validation cases before the test
   save_every: null
   device: auto

@@ -24,7 +24,7 @@ def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str |
     folder = Path(config_dir) if config_dir else None
     if folder:
         use_config_dir(folder)
-    words = [*overrides] if data is None else ["dataset=file", "dataset.path=null", *overrides]
+    words = [*overrides] if data is None else ["dataset=file", *overrides]
     with explained(words, folder):
         config = compose(words, folder)
         settings, path = to_settings(config, config.hydra.runtime.choices), Path(config.hydra.run.dir)
@@ -32,7 +32,7 @@ def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str |
 
 
 def load(
-    run: "str | Path | Run",
+    run: str | Path,
     *overrides: str,
     trust: bool = False,
     config_dir: str | Path | None = None,

@@ -53,7 +53,12 @@ def run(parts: Parts, source: Source, folder: RunFolder, sweep: str | None = Non
         progress = fit(parts, predictor, folder, logger)
         if not leading:
             return {}, False
-        result = describe(parts, source, predictor, progress, identity)
+        result = (
+            {"format": FORMAT}
+            | parts.describe(source)
+            | describe(parts, predictor, progress)
+            | {"hashes": identity}
+        )
         result |= conclude(parts, predictor, progress, folder, time.perf_counter() - fitting_started)
 
         wanted = settings["plots"] if settings["plots"] is not None else sweep is None or logger.wants_plots
@@ -92,7 +97,7 @@ def save_task(parts: Parts, folder: RunFolder) -> None:
 
 
 def count_parameters(predictor: Predictor) -> int:
-    return sum(weight.numel() for weight in predictor.parameters())
+    return sum(weight.numel() for weight in predictor.parameters() if weight.requires_grad)
 
 
 def conclude(
@@ -121,25 +126,11 @@ def conclude(
     }
 
 
-def describe(
-    parts: Parts, source: Source, predictor: Predictor, progress: Progress, identity: dict[str, str]
-) -> Result:
-    task, chosen = parts.task, parts.settings["choices"]
+def describe(parts: Parts, predictor: Predictor, progress: Progress) -> Result:
     return {
-        "format": FORMAT,
-        **{group: chosen[group] for group in ("task", "dataset", "model", "head")},
-        "variant": source.variant,
-        "synthetic": source.synthetic,
-        "protocol": parts.settings["protocol"],
-        "seed": parts.settings["seed"],
-        "setting": task.setting(),
-        "lookback": task.spec.lookback + task.spec.differenced,
         "parameters": count_parameters(predictor),
-        "windows": {split: len(task.samples[split]) for split in ("train", "val", "test")},
         "epochs": progress.epoch,
         "best_epoch": progress.best_epoch,
-        "shown": list(task.columns()),
-        "hashes": identity,
         "versions": {package: version(package) for package in ("tsbench", "torch")},
         "device": str(parts.device),
     }

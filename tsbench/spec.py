@@ -25,6 +25,7 @@ class Spec:
     season: int = 1
     loss: str = "mse"  # the point head's
     hidden_targets: bool = False  # the scored cells of a window are missing from its input
+    has_indices: bool = False  # test inputs come with seasonal indices
     joint: bool = False  # the channels are coordinates of one point
     differenced: bool = False  # values are changes from step to step
     neighbours: int = 0
@@ -51,11 +52,12 @@ class Spec:
 class Inputs(NamedTuple):
     """All that a backbone may see."""
 
-    values: Tensor  # [B, L, C], zero where not observed
+    values: Tensor  # [B, L, C], zero or interpolated where not observed
     observed: Tensor  # [B, L, C] bool
     time: Tensor | None = None  # [B, L, len(spec.calendar)] in [-0.5, 0.5]
     date: Tensor | None = None  # [B, L, 5] month, day, weekday, hour, quarter of the hour
     phase: Tensor | None = None  # [B] where in the season the first target step falls
+    indices: Tensor | None = None  # [B, season, C] seasonal indices of the whole past, at test time
     prior: Tensor | None = None  # [B, H, O] a guess; networks predict the difference from it
     neighbours: Tensor | None = None  # [B, N, steps, C + 1] others' pasts, and 1 where they were seen
 

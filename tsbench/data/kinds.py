@@ -18,7 +18,7 @@ class Panel:
     bounds: np.ndarray  # series i is rows bounds[i]:bounds[i + 1]
     ids: list[str]
     times: pd.DatetimeIndex | None = None
-    step: str | None = None  # a pandas frequency
+    step: str | None = None  # a Step as text, or the spacing of a counter
     season: int = 1
     target: str | None = None
     labels: np.ndarray | None = None  # [rows], true where anomalous
@@ -26,8 +26,10 @@ class Panel:
     borders: tuple[int, int, int] | None = None  # ends of the training, validation and test rows
     lookback: int | None = None
     horizon: int | None = None
+    reach: float | None = None  # training windows end within this many horizons of the end of a series
     # How a user's file was read, so that later files are read alike and answered in its terms.
     layout: dict[str, Any] = field(default_factory=dict)
+    offsets: pd.TimedeltaIndex | None = None  # [rows], of the wall clock from UTC, where known
     counter: np.ndarray | None = None  # [rows], where time is a plain number
     origins: np.ndarray | None = None  # [rows], the table's row, or -1 where the grid was filled
 
@@ -57,7 +59,7 @@ class Panel:
 
     def with_rows(self, keep: np.ndarray) -> Self:
         """Only the rows where `keep` is true."""
-        names = ("values", "times", "labels", "counter", "origins")
+        names = ("values", "times", "labels", "offsets", "counter", "origins")
         kept = {name: rows[keep] for name in names if (rows := getattr(self, name)) is not None}
         return replace(self, bounds=np.r_[0, np.cumsum(keep)][self.bounds], **kept)
 

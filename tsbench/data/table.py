@@ -1,5 +1,6 @@
 """A table from any supported file, whose cells are converted a column at a time."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +15,7 @@ from tsbench.data.delimited import SAMPLE_LINES, find_header, read_delimited
 from tsbench.data.limits import check_file, check_shape
 from tsbench.errors import UserError, suggest
 
+log = logging.getLogger(__name__)
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -46,6 +48,16 @@ class Table:
     def error(self, line: int, column: str, complaint: str) -> UserError:
         cell = str(self.cells.at[line, column])[:40]
         return UserError(f"{self.name}, line {line}, column '{column}': '{cell}' {complaint}")
+
+    def drop_footer(self, time: list[str]) -> None:
+        """Totals and notes under the data: last rows with no figure in the time column."""
+        tail = self.cells[time[0]].tail(10).astype("str") if time else pd.Series(dtype="str")
+        dated = tail.str.contains(r"^(?:\W*\d|\w+\.?,?[ -]\w*[ -]?\d|Q\d)", na=False).to_numpy()
+        if dated.any() and not dated[-1]:
+            self.cells = self.cells.iloc[: -int(dated[::-1].argmax())]
+            log.info(
+                "%s: left out the rows below line %d, which have no time.", self.name, self.cells.index[-1]
+            )
 
     def text(self, column: str) -> pd.Series:
         """Names of series, cases or classes: none may be empty."""

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from torch import Tensor, nn
 
+from tsbench.errors import UserError
 from tsbench.spec import Fitting, Inputs, Spec, Target
 
 # Shapes of features: steps [B, T, D], channels [B, C, D], cells [B, T, C, D], whole [B, D].
@@ -29,6 +30,12 @@ class Model(nn.Module):
 
     def fit(self, data: Fitting) -> None:
         """Set whatever is not learned by gradient steps. It must live in the state dict."""
+
+    def require_hidden_targets(self, hidden: bool) -> None:
+        """For models that only fill gaps, or only reconstruct what they are shown."""
+        if self.spec.hidden_targets != hidden:
+            does = "fills hidden cells, and this task hides none" if hidden else "cannot fill hidden cells"
+            raise UserError(f"{type(self).__name__} {does}; see 'tsbench list' for models that fit.")
 
 
 class Backbone(Model, ABC):

@@ -79,7 +79,7 @@ class Network(Predictor):
             values, loc, scale = standardise(inputs.values, inputs.observed)
             inputs, loc, scale = inputs._replace(values=values), loc[..., targeted], scale[..., targeted]
         features = self.backbone(inputs)
-        if not isinstance(features, Anchored):
+        if not isinstance(features, Anchored):  # an anchor takes the place of the task's prior
             return Anchored(features, loc if inputs.prior is None else loc + inputs.prior, scale)
         if self.spec.target == "label":
             return Anchored(features.features, loc, scale)

@@ -15,6 +15,7 @@ class Chart:
     samples: list[list[list[float]]] = field(default_factory=list)
     band: list[list[float]] | None = None  # [x, low, high]
     spans: list[list[float]] = field(default_factory=list)  # labelled events
+    logarithmic: bool = False
     matrix: list[list[int]] | None = None
     classes: list[str] = field(default_factory=list)
 

@@ -68,6 +68,9 @@ def _lines(chart: Chart, axes: Axes) -> None:
         axes.fill_between(x, low, high, color="C0", alpha=0.2, linewidth=0, label="90 % interval")
     for index, (start, end) in enumerate(chart.spans):
         axes.axvspan(start, end, color="C1", alpha=0.25, label=None if index else "labelled event")
+    if chart.logarithmic and any(value and value > 0 for _, y in chart.lines.values() for value in y):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     if chart.axis == "plane":
         axes.set_aspect("equal", "datalim")
     elif chart.axis == "epoch":

@@ -45,7 +45,7 @@ def run_alone(settings: Settings, path: Path, frame: Any = None) -> RunFolder:
     own, folder = path, RunFolder(distributed.on_first_rank(lambda: path))
     try:
         parts = Parts(check(settings))
-        source = parts.source() if frame is None else parts.source().of(frame)  # type: ignore[attr-defined]
+        source = parts.source(frame)
         folder.path.mkdir(parents=True, exist_ok=True)
         with folder.logging() if distributed.rank() == 0 else nullcontext():
             result, reused = run(parts, source, folder)

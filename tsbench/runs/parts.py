@@ -1,6 +1,5 @@
 """The objects that a run's settings describe."""
 
-import logging
 import math
 from dataclasses import asdict
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any
 import torch
 
 from tsbench.config.schema import Settings, build
+from tsbench.data.file import File
 from tsbench.data.source import Source
 from tsbench.errors import UserError
 from tsbench.heads.categorical import CategoricalHead
@@ -24,8 +24,6 @@ from tsbench.tasks.base import Record, Task
 from tsbench.training.evaluator import Evaluator
 from tsbench.training.hardware import choose_device, keep_freed_memory
 from tsbench.training.trainer import Options
-
-log = logging.getLogger(__name__)
 
 
 class Parts:
@@ -54,10 +52,26 @@ class Parts:
                 f"model={chosen['model']} has no positional encoding to choose; leave that override out."
             )
 
-    def source(self) -> Source:
+    def source(self, frame: Any = None) -> Source:
         source = self.make("dataset")()
         source.require(self.task.kind)
-        return source
+        if frame is not None and not isinstance(source, File):
+            raise UserError("A DataFrame goes with dataset=file; leave the other dataset out.")
+        return source if frame is None else source.of(frame)
+
+    def describe(self, source: Source) -> dict[str, Any]:
+        """What is being tested, for result.json."""
+        return {
+            **{group: self.settings["choices"][group] for group in ("task", "dataset", "model", "head")},
+            "variant": source.variant,
+            "synthetic": source.synthetic,
+            "protocol": self.settings["protocol"],
+            "seed": self.settings["seed"],
+            "setting": self.task.setting(),
+            "lookback": self.task.spec.lookback + self.task.spec.differenced,
+            "windows": {split: len(self.task.samples[split]) for split in ("train", "val", "test")},
+            "shown": list(self.task.columns()),
+        }
 
     def predictor(self, spec: Spec) -> Predictor:
         return assemble(self.make("model")(spec), self.make("head")(spec))
@@ -80,4 +94,5 @@ class Parts:
     @torch.no_grad()
     def baselines(self) -> dict[str, Scores]:
         models = self.task.baselines()
-        return {name: self.task.score(self.evaluator(model), "test") for name, model in models.items()}
+        scores = {name: self.task.score(self.evaluator(model), "test") for name, model in models.items()}
+        return scores | self.task.chance()

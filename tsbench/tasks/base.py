@@ -67,6 +67,10 @@ class Task(ABC):
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
         """Apply a trained model to a new file."""
 
+    def chance(self) -> dict[str, Scores]:
+        """Test scores of baselines that are no model."""
+        return {}
+
     def monitor(self) -> str:
         """The validation score that chooses the epoch."""
         return self.criterion

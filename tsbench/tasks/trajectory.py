@@ -53,7 +53,7 @@ class Trajectory(Task):
         # Map coordinates are too large for float32, so positions are kept relative to a centre.
         everywhere = np.concatenate([recording.positions for recording in train])
         centre = everywhere.sum(0) / max(1, len(everywhere))
-        self.state = {"centre": centre.tolist(), "step": train[0].step, "columns": list(train[0].columns)}
+        self.state = {"centre": centre.tolist(), "step": train[0].step}
         raw = self._windows(train, "training", self._view())
         origin, unit = self._normalisation(raw)
         speed = self.input_type == "speed"
@@ -149,7 +149,7 @@ class Trajectory(Task):
         return means.scores()
 
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
-        recording = file.recording(self.state["columns"])
+        recording = file.recording()
         if not np.isclose(recording.step, self.state["step"], rtol=0.05):
             raise UserError(
                 f"{recording.name} steps by {recording.step:g} frames, but the run learned steps of "

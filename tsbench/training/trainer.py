@@ -39,6 +39,7 @@ class Options:
     monitor: str | None = None
     clip_norm: PositiveFloat | None = None
     average: Annotated[float, Field(gt=0, lt=1)] | None = None
+    keep_start: bool = False
     refit: bool = False
     save_every: PositiveInt | None = None
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
@@ -86,6 +87,9 @@ class Trainer:
         self, validate: Callable[[Predictor], tuple[float, Record]], report: Callable[[list[Record]], None]
     ) -> Progress:
         """Train until done. `validate` returns the error to minimise and the scores to record."""
+        if self.options.keep_start and not self.progress.epoch:
+            self.progress.best_error, _ = distributed.on_first_rank(lambda: validate(self.candidate))
+            distributed.on_first_rank(lambda: self.checkpoints.save("best", self.candidate.state_dict()))
         while not self._finished():
             started = time.perf_counter()
             record = {"epoch": self.progress.epoch + 1, "lr": float(self.scheduler.get_last_lr()[0])}

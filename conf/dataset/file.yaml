@@ -1,0 +1,20 @@
+# Your own file, at .path. Every task.
+_target_: tsbench.data.file.File
+path: null
+test_path: null
+target: null  # forecast this column, with the others as covariates
+label: null  # the column of classes or anomaly labels
+# Each null below is guessed from the file.
+time: null  # a column, a list of them, or none
+id: null  # likewise
+columns: null
+step: null
+season: null
+timezone: null
+day_first: null
+date_format: null
+separator: null
+decimal: null  # point or comma
+missing: null  # a value, or a list of them, that marks a gap
+header_line: null  # 0 for no header
+sheet: null

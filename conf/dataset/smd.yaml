@@ -1,0 +1,6 @@
+# The Server Machine Dataset. Anomalies.
+_target_: tsbench.data.monitored.Arrays
+name: SMD
+machines: ServerMachineDataset
+root: ${data_dir}
+url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main

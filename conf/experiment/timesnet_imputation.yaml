@@ -1,0 +1,8 @@
+# @package _global_
+# TimesNet filling ETTh1, with the paper's settings.
+defaults:
+  - override /task: imputation
+  - override /dataset: etth1
+  - override /model: timesnet
+
+task: {mask_rate: 0.125}

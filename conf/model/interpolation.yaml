@@ -1,0 +1,2 @@
+# Baseline: straight lines across gaps. Imputation.
+_target_: tsbench.models.interpolation.Interpolation

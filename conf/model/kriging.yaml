@@ -1,0 +1,2 @@
+# A Gaussian over the whole window, conditioned on what is observed. Imputation.
+_target_: tsbench.models.kriging.Kriging

@@ -1,0 +1,2 @@
+# Baseline: repeat the last value. Forecasts.
+_target_: tsbench.models.last_value.LastValue

@@ -1,0 +1,2 @@
+# Baseline: the commonest class. Classification.
+_target_: tsbench.models.majority.Majority

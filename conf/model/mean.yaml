@@ -1,0 +1,2 @@
+# Baseline: the training mean. Anomalies and imputation.
+_target_: tsbench.models.mean.Mean

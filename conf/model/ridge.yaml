@@ -1,0 +1,3 @@
+# Closed-form ridge regression with a seasonal profile. Forecasts.
+_target_: tsbench.models.ridge.Ridge
+choose_lookback: false  # let validation use only the end of the window

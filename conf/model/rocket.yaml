@@ -1,0 +1,3 @@
+# Random convolutions into a ridge classifier. Classification.
+_target_: tsbench.models.rocket.Rocket
+features: 20000

@@ -1,0 +1,8 @@
+# TimeMixer: mixing of trend and season across scales. Every task.
+_target_: tsbench.models.timemixer.TimeMixer
+d_model: 16
+d_ff: 32
+layers: 2
+halvings: 3
+moving_average: 25
+dropout: 0.1

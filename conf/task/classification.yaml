@@ -1,0 +1,17 @@
+# @package _global_
+# Name the class of a short series.
+defaults:
+  - override /head: categorical
+  - override /optimizer: radam
+  - override /scheduler: constant
+
+task:
+  _target_: tsbench.tasks.classification.Classification
+  val_fraction: 0.2
+  train_fraction: 1.0
+
+trainer:
+  epochs: 30
+  batch_size: 16
+  patience: 10
+  clip_norm: 4.0

@@ -1,0 +1,12 @@
+# @package _global_
+# Fill in hidden cells.
+task:
+  _target_: tsbench.tasks.imputation.Imputation
+  lookback: null  # the window; null is 96, or less if the data is short
+  mask_rate: 0.25
+  pattern: scattered  # or blocks
+  block: 12  # steps in a block
+  train_fraction: 1.0
+
+trainer:
+  batch_size: 16

@@ -1,0 +1,36 @@
+"""iTransformer: each channel's whole window is one token, and attention runs across channels.
+
+Liu et al., iTransformer: Inverted Transformers Are Effective for Time Series Forecasting, ICLR 2024.
+"""
+
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from tsbench.models.base import Backbone
+from tsbench.models.layers.attention import PostNormLayer
+from tsbench.models.layers.dropout import Dropout, Rate
+from tsbench.models.layers.embedding import whole_series
+from tsbench.spec import Inputs, Spec
+
+
+class ITransformer(Backbone):
+    def __init__(
+        self,
+        spec: Spec,
+        d_model: PositiveInt,
+        d_ff: PositiveInt,
+        layers: PositiveInt,
+        heads: PositiveInt,
+        dropout: Rate = 0.1,
+    ) -> None:
+        super().__init__(spec, "channels", d_model, dropout=dropout)
+        self.embedding = nn.Linear(spec.lookback, d_model)
+        self.dropout = Dropout(dropout)
+        self.encoder = nn.Sequential(*(PostNormLayer(d_model, d_ff, heads, dropout) for _ in range(layers)))
+        self.norm = nn.LayerNorm(d_model)
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        tokens = self.dropout(
+            self.embedding(whole_series(inputs.values, inputs))
+        )  # [B, C + time features, d]
+        return self.norm(self.encoder(tokens)[:, : self.spec.channels])

@@ -1,0 +1,39 @@
+"""Reconstruction of short patches from their principal components. Validation chooses how many."""
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+
+from tsbench.models.base import Estimator
+from tsbench.models.layers.patches import fitting_span, patchwise, training_patches
+from tsbench.spec import Fitting, Inputs, Spec
+
+EXPLAINED = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # shares of the variance
+MAX_PATCHES = 50_000
+
+
+class Pca(Estimator):
+    targets = ("window",)
+    projection: Tensor
+
+    def __init__(self, spec: Spec, span: PositiveInt = 5) -> None:
+        super().__init__(spec)
+        self.require_hidden_targets(False)
+        self.span = fitting_span(span, spec)
+        self.register_buffer("projection", torch.zeros(self.span * spec.channels, self.span * spec.channels))
+
+    def fit(self, data: Fitting) -> None:
+        scatter = torch.zeros_like(self.projection)
+        for patches in training_patches(data.train, self.spec, self.span, MAX_PATCHES):
+            scatter.addmm_(patches.T, patches)
+        variances, axes = torch.linalg.eigh(scatter.cpu().double())  # weakest first
+
+        def error(explained: float) -> float:
+            kept = axes[:, 1:][:, (variances.cumsum(0) > (1 - explained) * variances.sum())[1:]]
+            self.projection.copy_(kept @ kept.T)
+            return data.error(self)
+
+        error(min(EXPLAINED, key=error))
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        return patchwise(lambda patches: patches @ self.projection, inputs, self.span)

@@ -1,0 +1,89 @@
+"""TimeMixer: mix seasonal parts from fine to coarse scales and trends from coarse to fine, each channel alone.
+
+Wang et al., TimeMixer: Decomposable Multiscale Mixing for Time Series Forecasting, ICLR 2024.
+"""
+
+from itertools import pairwise
+
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from tsbench.models.base import Anchored, Backbone
+from tsbench.models.layers.decomposition import Decomposition
+from tsbench.models.layers.dropout import Dropout, Rate
+from tsbench.models.layers.embedding import ValueEmbedding
+from tsbench.models.layers.normalise import standardise
+from tsbench.spec import Inputs, Spec
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+
+
+class PastMixing(nn.Module):
+    def __init__(self, lengths: list[int], width: int, inner: int, moving_average: int) -> None:
+        super().__init__()
+        self.decompose = nn.ModuleList(Decomposition(length, moving_average) for length in lengths)
+        self.down = nn.ModuleList(_mlp(fine, coarse, coarse) for fine, coarse in pairwise(lengths))
+        self.up = nn.ModuleList(_mlp(coarse, fine, fine) for fine, coarse in pairwise(lengths))
+        self.expand, self.reduce = nn.Linear(width, inner), nn.Linear(inner, width)
+
+    def forward(self, scales: list[Tensor]) -> list[Tensor]:
+        """Each [d, B C, L_i]: with width first and time last, both kinds of mixing need no transpose."""
+        seasons, trends = map(
+            list, zip(*(split(x) for split, x in zip(self.decompose, scales, strict=True)), strict=True)
+        )
+        for fine, down in enumerate(self.down):
+            seasons[fine + 1] = seasons[fine + 1] + down(seasons[fine])
+        for fine, up in reversed(list(enumerate(self.up))):
+            trends[fine] = trends[fine] + up(trends[fine + 1])
+        return [
+            x + self._across_width(season + trend)
+            for x, season, trend in zip(scales, seasons, trends, strict=True)
+        ]
+
+    def _across_width(self, x: Tensor) -> Tensor:
+        hidden = F.gelu(torch.addmm(self.expand.bias[:, None], self.expand.weight, x.flatten(1)))
+        return torch.addmm(self.reduce.bias[:, None], self.reduce.weight, hidden).view_as(x)
+
+
+class TimeMixer(Backbone):
+    def __init__(
+        self,
+        spec: Spec,
+        d_model: PositiveInt,
+        d_ff: PositiveInt,
+        layers: PositiveInt,
+        halvings: NonNegativeInt = 3,
+        moving_average: PositiveInt = 25,
+        dropout: Rate = 0.1,
+    ) -> None:
+        super().__init__(spec, "cells", d_model, normalise=False, dropout=dropout)
+        lengths = [length for level in range(halvings + 1) if (length := spec.lookback >> level)]
+        self.gain = nn.Parameter(torch.ones(len(lengths), spec.channels))
+        self.shift = nn.Parameter(torch.zeros(len(lengths), spec.channels))
+        self.value = ValueEmbedding(1, d_model)
+        self.time = nn.Linear(len(spec.calendar), d_model, bias=False) if spec.calendar else None
+        self.dropout = Dropout(dropout)
+        self.blocks = nn.Sequential(
+            *(PastMixing(lengths, d_model, d_ff, moving_average) for _ in range(layers))
+        )
+        self.predictors = nn.ModuleList(nn.Linear(length, spec.steps) for length in lengths)
+
+    def forward(self, inputs: Inputs) -> Anchored:
+        scales, frames = [], []
+        for level, (gain, shift) in enumerate(zip(self.gain, self.shift, strict=True)):
+            total, share = (F.avg_pool1d(x.mT, 2**level).mT for x in (inputs.values, inputs.observed.float()))
+            values, *frame = standardise(total / share.clamp(min=1e-6), share > 0)
+            x = self.value((values * gain + shift).mT[..., None])  # [B, C, L_i, d]
+            if self.time and inputs.time is not None:
+                x = x + self.time(inputs.time[:, :: 2**level][:, None, : x.shape[2]])
+            scales.append(self.dropout(x.flatten(0, 1).permute(2, 0, 1).contiguous()))
+            frames.append(frame)
+        mixed = sum(predict(x) for predict, x in zip(self.predictors, self.blocks(scales), strict=True))
+        loc, scale = frames[0]
+        scale = scale / (self.gain[0] + 1e-10)
+        features = torch.unflatten(mixed, 1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
+        return Anchored(features, loc - self.shift[0] * scale, scale)
