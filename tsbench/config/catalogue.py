@@ -24,7 +24,7 @@ def conf_folder() -> Path:
 def options(group: str) -> dict[str, str]:
     """Each option with the comment that opens its file."""
     found = {}
-    for path in sorted((conf_folder() / group).glob("*.yaml")):
+    for path in sorted((conf_folder() / group).glob("[!_]*.yaml")):
         comment = re.search(r"^# (?!@package)(.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
         found[path.stem] = comment[1] if comment else ""
     return found

@@ -10,9 +10,9 @@ FIELDS = {
     "second": (0, 59),
     "minute": (0, 59),
     "hour": (0, 23),
-    "weekday": (0, 6),
+    "day_of_week": (0, 6),
     "day": (1, 31),
-    "dayofyear": (1, 366),
+    "day_of_year": (1, 366),
     "week": (1, 53),
     "month": (1, 12),
 }
@@ -20,7 +20,7 @@ FIELDS = {
 
 def features_for(step: Step) -> tuple[str, ...]:
     """The fields that change from step to step; none for yearly data."""
-    daily = ("weekday", "day", "dayofyear")
+    daily = ("day_of_week", "day", "day_of_year")
     by_length = (
         (UNITS["min"], ("second", "minute", "hour", *daily)),
         (UNITS["h"], ("minute", "hour", *daily)),
@@ -43,9 +43,9 @@ def time_features(times: pd.DatetimeIndex, names: tuple[str, ...]) -> np.ndarray
 
 
 def date_fields(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.column_stack([times.month, times.day, times.weekday, times.hour, times.minute // 15]).astype(
-        np.int8
-    )
+    return np.column_stack(
+        [times.month, times.day, times.day_of_week, times.hour, times.minute // 15]
+    ).astype(np.int8)
 
 
 def phases(times: pd.DatetimeIndex, step: Step, season: int) -> np.ndarray:

@@ -44,7 +44,7 @@ class Step:
                     return cls(months, unit)
             if (np.diff(times.day)[follows] == 0).all():
                 return cls(months, "M")
-        if usual == DAY and (times.weekday < 5).all() and (gaps > DAY).any():
+        if usual == DAY and (times.day_of_week < 5).all() and (gaps > DAY).any():
             return cls(1, "B")
         unit = next((unit for unit, length in UNITS.items() if not usual % length), "us")
         return cls(max(1, usual // UNITS[unit]), unit)
@@ -70,7 +70,7 @@ class Step:
             return np.asarray((times.year - start.year) * 12 + times.month - start.month) / self.count
         if self.unit == "B":
             days = np.busday_count(start.to_numpy("datetime64[D]"), times.to_numpy("datetime64[D]"))
-            return (days + 0.5 * (times.weekday >= 5)) / self.count
+            return (days + 0.5 * (times.day_of_week >= 5)) / self.count
         return np.asarray((times - start) / self.length)
 
     def advance(self, start: pd.DatetimeIndex, steps: np.ndarray) -> pd.DatetimeIndex:

@@ -86,7 +86,7 @@ def convolution(kernel: Tensor, bias: Tensor, n: int, m: int) -> Callable[[Tenso
     radii = min(centre, n - 1), min(centre, m - 1)  # taps farther out meet only padding
     kernel = kernel[centre - radii[0] : centre + radii[0] + 1, centre - radii[1] : centre + radii[1] + 1]
     if not _spectral_is_cheaper(n, m, kernel):
-        weight = kernel.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
+        weight = kernel.permute(3, 2, 0, 1).clone(memory_format=torch.contiguous_format)
 
         def direct(x: Tensor) -> Tensor:
             images = x.permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,104 @@
+"""Training steps and test passes, beside the literal forms with the same weights and batches."""
+
+import copy
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from benchmarks.literal import LiteralBlock, LiteralTransformer
+from benchmarks.timing import Row, fastest, prepared
+from tsbench.models.timesnet import TimesBlock
+from tsbench.runs.fitting import make_trainer
+from tsbench.runs.parts import Parts
+from tsbench.training.checkpoints import Checkpoints
+
+# What a model trained on hourly data settles on. An untrained one picks periods that flatter the ratio.
+TRAINED_PERIODS = (24, 21, 16, 12, 8)
+
+
+def _pin_periods(block: TimesBlock, frequencies: Tensor) -> None:
+    discover = block.periods
+
+    def periods(x: Tensor) -> tuple[Tensor, Tensor]:
+        return len(x) // frequencies[None], discover(x)[1]
+
+    block.periods = periods
+
+
+def our_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
+    trainer = make_trainer(parts, model.to(parts.device), Checkpoints(Path()))
+    rows = torch.randperm(len(trainer.samples), device=parts.device)[: parts.options.batch_size]
+    return lambda: float(trainer.step(rows))
+
+
+def _plain_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
+    optimizer = torch.optim.Adam(model.to(parts.device).parameters(), 1e-4)
+    batch = next(parts.task.samples["train"].to(parts.device).batches(parts.options.batch_size))
+
+    def step() -> float:
+        optimizer.zero_grad()
+        loss = model(batch)
+        loss.backward()
+        optimizer.step()
+        return loss.item()
+
+    return step
+
+
+def _literal_timesnet(model: nn.Module, frequencies: Tensor | None) -> nn.Module:
+    literal = copy.deepcopy(model)
+    literal.backbone.blocks = nn.ModuleList(
+        LiteralBlock(block, frequencies) for block in literal.backbone.blocks
+    )
+    return literal
+
+
+def timesnet_steps() -> Iterator[Row]:
+    for width, inner, horizon in ((16, 32, 96), (64, 64, 96), (16, 32, 720), (64, 64, 720)):
+        parts = prepared(
+            f"dataset.channels=7 dataset.rows=8000 task.horizon={horizon} model.d_model={width} model.d_ff={inner}"
+        )
+        model = parts.predictor(parts.task.spec)
+        frequencies = (96 + horizon) // torch.tensor(TRAINED_PERIODS, device=parts.device)
+        literal = _literal_timesnet(model, frequencies)
+        for block in model.backbone.blocks:
+            _pin_periods(block, frequencies)
+        small = width * horizon < 2000
+        ours, theirs = (
+            fastest(our_step(parts, model), 10 if small else 3),
+            fastest(_plain_step(parts, literal), 3 if small else 1),
+        )
+        yield Row(
+            f"TimesNet step, d/f {width}/{inner}, horizon {horizon}", ours, None, "literal block", theirs
+        )
+
+
+def timesnet_test() -> Iterator[Row]:
+    parts = prepared("dataset.channels=7 dataset.rows=3100")
+    model, test = parts.predictor(parts.task.spec), parts.task.samples["test"]
+    make_trainer(
+        parts, model.to(parts.device), Checkpoints(Path())
+    ).train_epoch()  # the periods settle in an epoch
+    literal = parts.evaluator(_literal_timesnet(model, None))
+    literal.batch_size = 1
+    ours = fastest(partial(parts.task.score, parts.evaluator(model), "test"), 3)
+    theirs = fastest(partial(parts.task.score, literal, "test"), 1, warm_up=False)
+    yield Row(
+        f"TimesNet test pass, {len(test)} windows", ours, None, "literal block, one window at a time", theirs
+    )
+
+
+def transformer() -> Iterator[Row]:
+    parts = prepared("experiment=transformer_zara1 dataset=synthetic")
+    model = parts.predictor(parts.task.spec)
+    literal = LiteralTransformer(copy.deepcopy(model))
+    ours, theirs = fastest(our_step(parts, model), 1), fastest(_plain_step(parts, literal), 1)
+    yield Row("Transformer step, 31.6 M parameters, batch 512", ours, None, "literal", theirs)
+    inputs = next(parts.task.samples["train"].batches(512)).inputs
+    with torch.no_grad():
+        ours = fastest(lambda: model.eval().predict(inputs).point.cpu(), 2)
+        theirs = fastest(lambda: literal.eval().rollout(inputs).cpu(), 1, warm_up=False)
+    yield Row("Transformer rollout, batch 512", ours, None, "literal", theirs)

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+from tsbench.cli import dispatch
+
+# Tests run two at a time, and two busy thread pools on two cores slow each other tenfold.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
+
+
+def _folder(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture
+def data_dir():
+    return _folder("TSBENCH_DATA")
+
+
+@pytest.fixture
+def reference_dir():
+    return _folder("TSBENCH_REFERENCE")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process, checks its exit status, and returns what it printed."""
+
+    def run(line, *more, status=0):
+        capsys.readouterr()
+        try:
+            code = dispatch([*line.split(), *map(str, more)])
+        except SystemExit as stop:
+            code = stop.code
+        printed = "".join(capsys.readouterr()) + (code if isinstance(code, str) else "")
+        assert (1 if isinstance(code, str) else code) == status, printed
+        return printed
+
+    return run

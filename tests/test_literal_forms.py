@@ -1,0 +1,75 @@
+"""The fast paths compute what the papers' literal forms compute."""
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.literal import LiteralBlock, LiteralTransformer
+from benchmarks.timing import prepared
+from tsbench.heads.base import stratified_uniform
+from tsbench.models.layers import convolution
+from tsbench.models.layers.dropout import Dropout
+from tsbench.models.timesnet import TimesBlock
+
+
+@pytest.mark.parametrize("advantage", [0, 2, 1e9], ids=["spectral", "chosen", "direct"])
+@pytest.mark.parametrize("seed", range(12))
+def test_block_matches_in_outputs_and_gradients(seed, advantage, monkeypatch):
+    monkeypatch.setattr(convolution, "DIRECT_ADVANTAGE", advantage)
+    torch.manual_seed(seed)
+    length, width, inner, top_k, kernels = map(
+        int, np.random.default_rng(seed).integers([2, 1, 1, 1, 1], [130, 12, 12, 7, 7])
+    )
+    block = TimesBlock(width, inner, top_k, kernels).double()
+    for layer in (block.expand, block.reduce):
+        torch.nn.init.normal_(layer.biases)
+    x = torch.randn(length, 3, width, dtype=torch.float64, requires_grad=True)
+    ours, literal = block(x), LiteralBlock(block)(x)
+    torch.testing.assert_close(ours, literal)
+    direction, leaves = torch.randn_like(ours), [x, *block.parameters()]
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, leaves, direction), torch.autograd.grad(literal, leaves, direction)
+    )
+    alone = torch.cat([LiteralBlock(block)(window) for window in x.split(1, 1)], 1)
+    torch.testing.assert_close(block.eval()(x), alone)
+
+
+@pytest.mark.parametrize("head", ["point", "gaussian", "quantized head.codes=16"])
+def test_cached_rollout_equals_starting_over(head):
+    parts = prepared(
+        f"task=trajectory dataset.rows=300 task.residual=false model.predict_start_flag=true head={head}"
+    )
+    torch.manual_seed(0)
+    model, batch = parts.predictor(parts.task.spec).eval(), parts.task.samples["test"].batch(torch.arange(5))
+    model.head.fit([batch.target.flatten(0, 1)])
+    literal = LiteralTransformer(model).eval()
+    with torch.no_grad():
+        prediction = model.predict(batch.inputs, 3)
+        torch.testing.assert_close(prediction.point, literal.rollout(batch.inputs), atol=1e-3, rtol=1e-3)
+        if model.head.probabilistic:
+            sample = literal.rollout(batch.inputs, stratified_uniform(3, model.spec)[1])
+            torch.testing.assert_close(prediction.samples[:, 1], sample, atol=1e-3, rtol=1e-3)
+        else:
+            torch.testing.assert_close(model(batch), literal(batch), atol=1e-4, rtol=0)
+
+
+def test_hypotheses_decoded_at_once_equal_those_decoded_with_a_cache():
+    parts = prepared("task=trajectory dataset.rows=300 head=hypotheses")
+    model, inputs = (
+        parts.predictor(parts.task.spec).eval(),
+        parts.task.samples["test"].batch(torch.arange(5)).inputs,
+    )
+    with torch.no_grad():
+        memory, cache = model.backbone.remember(model.encode(inputs).features), {}
+        start = model.feedback.start().expand(5, 1, -1)
+        stepwise = torch.cat([model.backbone.decode(start, memory, cache, step) for step in range(12)], 1)
+        torch.testing.assert_close(
+            model.readout.linear(stepwise), model.output(inputs).parameters[:, :, 0], atol=1e-4, rtol=0
+        )
+
+
+def test_dropout_drops_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    kept = Dropout(0.1)(torch.ones(999, 501))
+    assert (kept == 0).float().mean() == pytest.approx(0.1, abs=0.002)
+    assert kept.mean() == pytest.approx(1, abs=0.002)
