@@ -13,8 +13,7 @@ from tsbench.spec import Batch, Inputs
 def _inception(layer: Inception, x: Tensor) -> Tensor:
     pairs = zip(layer.kernels, layer.biases, strict=True)
     results = [
-        F.conv2d(x, kernel.permute(3, 2, 0, 1).contiguous(), bias, padding=len(kernel) // 2)
-        for kernel, bias in pairs
+        F.conv2d(x, kernel.permute(3, 2, 0, 1).contiguous(), bias, padding=len(kernel) // 2) for kernel, bias in pairs
     ]
     return torch.stack(results, -1).mean(-1)
 
@@ -58,9 +57,7 @@ class LiteralTransformer(nn.Module):
 
     def _attend(self, attention: Attention, x: Tensor, source: Tensor, causal: bool = False) -> Tensor:
         parts = (attention.query(x), attention.key(source), attention.value(source))
-        query, key, value = (
-            part.view(len(x), part.shape[1], attention.heads, -1).transpose(1, 2) for part in parts
-        )
+        query, key, value = (part.view(len(x), part.shape[1], attention.heads, -1).transpose(1, 2) for part in parts)
         scores = query @ key.mT / query.shape[-1] ** 0.5
         if causal:
             scores = scores.masked_fill(torch.ones_like(scores[0, 0]).tril() == 0, -1e9)
@@ -104,9 +101,7 @@ class LiteralTransformer(nn.Module):
             decoded = self._decode(inputs, embedded)[:, -1:]
             parameters = model.readout.linear(decoded)[:, :, None]
             steps.append(
-                head.point(parameters)
-                if uniform is None
-                else head.sample(parameters, uniform[None, step, None])[0]
+                head.point(parameters) if uniform is None else head.sample(parameters, uniform[None, step, None])[0]
             )
             fed = model.feedback(head.feedback(steps[-1]), model.flag(decoded) if model.flag else None)
             embedded = torch.cat([embedded, fed], 1)

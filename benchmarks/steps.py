@@ -13,7 +13,9 @@ from benchmarks.timing import Row, fastest, prepared
 from tsbench.models.timesnet import TimesBlock
 from tsbench.runs.fitting import make_trainer
 from tsbench.runs.parts import Parts
+from tsbench.spec import Batch
 from tsbench.training.checkpoints import Checkpoints
+from tsbench.training.trainer import Trainer
 
 # What a model trained on hourly data settles on. An untrained one picks periods that flatter the ratio.
 TRAINED_PERIODS = (24, 21, 16, 12, 8)
@@ -50,9 +52,7 @@ def _plain_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
 
 def _literal_timesnet(model: nn.Module, frequencies: Tensor | None) -> nn.Module:
     literal = copy.deepcopy(model)
-    literal.backbone.blocks = nn.ModuleList(
-        LiteralBlock(block, frequencies) for block in literal.backbone.blocks
-    )
+    literal.backbone.blocks = nn.ModuleList(LiteralBlock(block, frequencies) for block in literal.backbone.blocks)
     return literal
 
 
@@ -71,24 +71,18 @@ def timesnet_steps() -> Iterator[Row]:
             fastest(our_step(parts, model), 10 if small else 3),
             fastest(_plain_step(parts, literal), 3 if small else 1),
         )
-        yield Row(
-            f"TimesNet step, d/f {width}/{inner}, horizon {horizon}", ours, None, "literal block", theirs
-        )
+        yield Row(f"TimesNet step, d/f {width}/{inner}, horizon {horizon}", ours, None, "literal block", theirs)
 
 
 def timesnet_test() -> Iterator[Row]:
     parts = prepared("dataset.channels=7 dataset.rows=3100")
     model, test = parts.predictor(parts.task.spec), parts.task.samples["test"]
-    make_trainer(
-        parts, model.to(parts.device), Checkpoints(Path())
-    ).train_epoch()  # the periods settle in an epoch
+    make_trainer(parts, model.to(parts.device), Checkpoints(Path())).train_epoch()  # the periods settle in an epoch
     literal = parts.evaluator(_literal_timesnet(model, None))
     literal.batch_size = 1
     ours = fastest(partial(parts.task.score, parts.evaluator(model), "test"), 3)
     theirs = fastest(partial(parts.task.score, literal, "test"), 1, warm_up=False)
-    yield Row(
-        f"TimesNet test pass, {len(test)} windows", ours, None, "literal block, one window at a time", theirs
-    )
+    yield Row(f"TimesNet test pass, {len(test)} windows", ours, None, "literal block, one window at a time", theirs)
 
 
 def transformer() -> Iterator[Row]:
@@ -102,3 +96,22 @@ def transformer() -> Iterator[Row]:
         ours = fastest(lambda: model.eval().predict(inputs).point.cpu(), 2)
         theirs = fastest(lambda: literal.eval().rollout(inputs).cpu(), 1, warm_up=False)
     yield Row("Transformer rollout, batch 512", ours, None, "literal", theirs)
+
+
+def overhead() -> Iterator[Row]:
+    """The same epoch with batches gathered beforehand and nothing but the model and the optimizer in the loop."""
+    for name in ("timesnet", "dlinear"):
+        parts = prepared(f"dataset.channels=7 model={name} optimizer.lr=1e-9")
+        trainer = make_trainer(parts, parts.predictor(parts.task.spec).to(parts.device), Checkpoints(Path()))
+        order = torch.randperm(len(trainer.samples), device=parts.device)
+        batches = [trainer.samples.batch(rows) for rows in order.split(parts.options.batch_size)]
+
+        def bare(trainer: Trainer = trainer, batches: list[Batch] = batches) -> None:
+            for batch in batches:
+                trainer.optimizer.zero_grad()
+                trainer.predictor(batch).backward()
+                trainer.optimizer.step()
+
+        repeats = 1 if name == "timesnet" else 10
+        whole = fastest(trainer.train_epoch, repeats)
+        yield Row(f"{name} epoch", whole, None, "its model and optimizer alone", fastest(bare, repeats, warm_up=False))

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from tsbench.config.composition import compose, to_settings
 from tsbench.config.schema import check
@@ -21,12 +20,10 @@ class Row:
     peer_seconds: float | None = None
 
     def __str__(self) -> str:
-        theirs = (
-            f"{self.peer_seconds:.3g} | {self.peer_seconds / self.seconds:.1f}×"
-            if self.peer_seconds
-            else " | "
+        theirs = f"{self.peer_seconds:.3g} | {self.peer_seconds / self.seconds:.1f}×" if self.peer_seconds else " | "
+        return (
+            f"| {self.what} | {self.seconds:.3g} | {f'{self.mib:.0f}' if self.mib else ''} | {self.peer} | {theirs} |"
         )
-        return f"| {self.what} | {self.seconds:.3g} | {f'{self.mib:.0f}' if self.mib else ''} | {self.peer} | {theirs} |"
 
 
 def fastest(call: Callable[[], object], repeats: int, warm_up: bool = True) -> float:
@@ -49,9 +46,9 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def command(words: list[str], folder: Path) -> tuple[float, float]:
+def command(words: list[str]) -> tuple[float, float]:
     """Seconds and peak MiB of a fresh process."""
-    seconds, mib = subprocess.check_output([sys.executable, "-c", MEASURE, *words], cwd=folder).split()
+    seconds, mib = subprocess.check_output([sys.executable, "-c", MEASURE, *words]).split()
     return float(seconds), float(mib)
 
 

@@ -60,13 +60,8 @@ def sample_file(task):
     """A table as a user would have it, and the overrides that go with it."""
     random = np.random.default_rng(1)
     if task == "short_term_forecast":
-        shops = [
-            sales(60 + 5 * i).assign(shop=f"shop {i}", sales=lambda t, i=i: t.sales * (i + 1))
-            for i in range(6)
-        ]
-        return pd.concat(shops, ignore_index=True)[
-            ["shop", "date", "sales"]
-        ], "task.horizon=7 task.epoch_windows=64"
+        shops = [sales(60 + 5 * i).assign(shop=f"shop {i}", sales=lambda t, i=i: t.sales * (i + 1)) for i in range(6)]
+        return pd.concat(shops, ignore_index=True)[["shop", "date", "sales"]], "task.horizon=7 task.epoch_windows=64"
     if task == "anomaly_detection":
         table = sales(600, "h").assign(label=0)
         table.loc[500:510, ["sales", "label"]] = 4000, 1

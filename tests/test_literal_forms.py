@@ -36,9 +36,7 @@ def test_block_matches_in_outputs_and_gradients(seed, advantage, monkeypatch):
 
 @pytest.mark.parametrize("head", ["point", "gaussian", "quantized head.codes=16"])
 def test_cached_rollout_equals_starting_over(head):
-    parts = prepared(
-        f"task=trajectory dataset.rows=300 task.residual=false model.predict_start_flag=true head={head}"
-    )
+    parts = prepared(f"task=trajectory dataset.rows=300 task.residual=false model.predict_start_flag=true head={head}")
     torch.manual_seed(0)
     model, batch = parts.predictor(parts.task.spec).eval(), parts.task.samples["test"].batch(torch.arange(5))
     model.head.fit([batch.target.flatten(0, 1)])

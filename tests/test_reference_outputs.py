@@ -60,9 +60,7 @@ class Reference:
 
     def check(self, model, state, output="output", training=False, cells=slice(None)):
         predictor = assemble(model, (CategoricalHead if model.spec.classes else PointHead)(model.spec))
-        predictor.load_state_dict(
-            {key: state[key].reshape(own.shape) for key, own in predictor.state_dict().items()}
-        )
+        predictor.load_state_dict({key: state[key].reshape(own.shape) for key, own in predictor.state_dict().items()})
         predictor.train(training)
         with torch.no_grad():
             if model.spec.classes:
@@ -120,16 +118,10 @@ def test_trajectory_transformer(reference_dir):
         "w_2": "3",
         "b_2": "bias",
     }
-    state = reference.renamed(
-        names | {f"linears.{i}": name for i, name in enumerate(["query", "key", "value", "out"])}
-    )
-    state |= {
-        key.replace("a_2", "weight"): value * (15 / 16) ** 0.5 for key, value in state.items() if "a_2" in key
-    }
+    state = reference.renamed(names | {f"linears.{i}": name for i, name in enumerate(["query", "key", "value", "out"])})
+    state |= {key.replace("a_2", "weight"): value * (15 / 16) ** 0.5 for key, value in state.items() if "a_2" in key}
     for part in ("weight", "bias"):
-        state[f"readout.linear.{part}"], state[f"flag.{part}"] = state[f"model.generator.proj.{part}"].split(
-            [2, 1]
-        )
+        state[f"readout.linear.{part}"], state[f"flag.{part}"] = state[f"model.generator.proj.{part}"].split([2, 1])
     spec = Spec("future", 7, 12, 2, 2, joint=True)
     reference.check(Transformer(spec, 16, 32, 2, 4, predict_start_flag=True), state)
 
@@ -137,8 +129,7 @@ def test_trajectory_transformer(reference_dir):
 def test_dlinear(reference_dir):
     reference = Reference(reference_dir / "dlinear_forecast.npz")
     weights, biases = (
-        [reference.weights[f"Linear_{p}.{kind}"] for p in ("Seasonal", "Trend")]
-        for kind in ("weight", "bias")
+        [reference.weights[f"Linear_{p}.{kind}"] for p in ("Seasonal", "Trend")] for kind in ("weight", "bias")
     )
     reference.check(
         DLinear(FORECAST),
@@ -149,9 +140,7 @@ def test_dlinear(reference_dir):
 @pytest.mark.parametrize(("name", "model"), [("patchtst", PatchTST), ("itransformer", ITransformer)])
 def test_encoders(reference_dir, name, model):
     reference = Reference(reference_dir / f"{name}_forecast.npz")
-    state = reference.renamed(
-        ENCODER | {"norm2": "feed_forward_norm", r".*value_embedding": "backbone.embedding"}
-    )
+    state = reference.renamed(ENCODER | {"norm2": "feed_forward_norm", r".*value_embedding": "backbone.embedding"})
     reference.check(model(FORECAST, *reference.sizes), state)
 
 
@@ -184,9 +173,7 @@ def test_timemixer(reference_dir):
     state["backbone.value.weight"] = state["enc_embedding.value_embedding.tokenConv.weight"].permute(2, 1, 0)
     state["readout.linear.bias"] = 3 * state["readout.linear.bias"]  # the reference adds it at each scale
     for ours, theirs in (("gain", "weight"), ("shift", "bias")):
-        state[f"backbone.{ours}"] = torch.stack(
-            [state[f"normalize_layers.{i}.affine_{theirs}"] for i in range(3)]
-        )
+        state[f"backbone.{ours}"] = torch.stack([state[f"normalize_layers.{i}.affine_{theirs}"] for i in range(3)])
     # The reference gives channel c of window b the dates of window (7 b + c) mod 4, so its forecasts depend on
     # batch mates. tsbench gives each window its own, and matches when handed the dates that the reference used.
     time = reference.arrays["time"]

@@ -17,9 +17,7 @@ def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str |
     from tsbench.runs.job import log_to_console, run_alone
 
     if not all(isinstance(override, str) for override in overrides):
-        raise UserError(
-            'Give overrides as strings and a DataFrame by name: train("task.horizon=14", data=frame).'
-        )
+        raise UserError('Give overrides as strings and a DataFrame by name: train("task.horizon=14", data=frame).')
     log_to_console()
     folder = Path(config_dir) if config_dir else None
     if folder:

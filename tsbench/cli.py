@@ -41,14 +41,10 @@ def _verb_parser() -> argparse.ArgumentParser:
     evaluate = verbs.add_parser("evaluate", parents=[saved], description="Test a saved run again.")
     evaluate.epilog = "Overrides may follow: data_dir, dataset.path, trainer.device, trainer.eval_batch_size."
     predict = verbs.add_parser("predict", parents=[saved], description="Apply a saved run to a file.")
-    predict.epilog = (
-        "Overrides may follow: trainer.device, and how to read the file, such as dataset.decimal."
-    )
+    predict.epilog = "Overrides may follow: trainer.device, and how to read the file, such as dataset.decimal."
     predict.add_argument("file", type=Path)
     predict.add_argument("-o", "--output", type=Path, help="a .csv or .parquet file (default: print CSV)")
-    predict.add_argument(
-        "--plot", nargs="?", const=True, metavar="PNG", help="draw it too, beside the output"
-    )
+    predict.add_argument("--plot", nargs="?", const=True, metavar="PNG", help="draw it too, beside the output")
     predict.add_argument("--samples", nargs="?", type=int, default=0, const=20, help="sampled trajectories")
     verbs.add_parser("report", description="Compare runs.").add_argument("folders", nargs="+", type=Path)
     verbs.add_parser("list")
@@ -83,9 +79,7 @@ def _run_verb(arguments: list[str]) -> int:
 
 def _run_jobs(arguments: list[str]) -> int:
     """Hydra wants its flags apart from the overrides, and says little that helps of a stray word."""
-    parser = argparse.ArgumentParser(
-        "tsbench", add_help=False, allow_abbrev=False, usage="see 'tsbench --help'"
-    )
+    parser = argparse.ArgumentParser("tsbench", add_help=False, allow_abbrev=False, usage="see 'tsbench --help'")
     parser.add_argument("--config-dir", "-cd", type=Path)
     parser.add_argument("--multirun", "-m", action="store_true")
     given, rest = parser.parse_known_args(arguments)

@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 Result = dict[str, Any]
 
 
-def run(parts: Parts, source: Source, folder: RunFolder, sweep: str | None = None) -> tuple[Result, bool]:
+def run(
+    parts: Parts, source: Source, folder: RunFolder, sweep: str | None = None, name: str = ""
+) -> tuple[Result, bool]:
     """The result (empty on all ranks but the first), and whether the folder held it already."""
     started, settings, leading = time.perf_counter(), parts.settings, distributed.rank() == 0
     distributed.on_first_rank(source.files)
@@ -44,7 +46,7 @@ def run(parts: Parts, source: Source, folder: RunFolder, sweep: str | None = Non
         logger: Logger = parts.make("logger")() if leading else Logger()
         held.push(lambda failure, *_: logger.close(failed=failure is not None))
         run_id = config_hash(identity | {"folder": str(folder.path)})[:16]
-        logger.start(folder.path, run_id, folder.path.name, sweep, settings)
+        logger.start(folder.path, run_id, name or folder.path.name, sweep, settings)
 
         predictor = build(parts, source, identity["data"])
         if leading:
@@ -54,10 +56,7 @@ def run(parts: Parts, source: Source, folder: RunFolder, sweep: str | None = Non
         if not leading:
             return {}, False
         result = (
-            {"format": FORMAT}
-            | parts.describe(source)
-            | describe(parts, predictor, progress)
-            | {"hashes": identity}
+            {"format": FORMAT} | parts.describe(source) | describe(parts, predictor, progress) | {"hashes": identity}
         )
         result |= conclude(parts, predictor, progress, folder, time.perf_counter() - fitting_started)
 
@@ -100,9 +99,7 @@ def count_parameters(predictor: Predictor) -> int:
     return sum(weight.numel() for weight in predictor.parameters() if weight.requires_grad)
 
 
-def conclude(
-    parts: Parts, predictor: Predictor, progress: Progress, folder: RunFolder, fitted_in: float
-) -> Result:
+def conclude(parts: Parts, predictor: Predictor, progress: Progress, folder: RunFolder, fitted_in: float) -> Result:
     """Score validation, keep the model, and only then touch the test split."""
     task = parts.task
     val = task.score(parts.evaluator(predictor), "val")

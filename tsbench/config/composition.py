@@ -70,9 +70,7 @@ def use_config_dir(folder: Path) -> None:
         raise UserError(f"There is no folder {folder} for --config-dir.")
     for path in folder.glob("*/*.yaml"):
         if (conf_folder() / path.relative_to(folder)).exists():
-            raise UserError(
-                f"{path} has the name of a built-in option, which Hydra would use instead; rename it."
-            )
+            raise UserError(f"{path} has the name of a built-in option, which Hydra would use instead; rename it.")
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
 
@@ -124,9 +122,7 @@ def explained(overrides: list[str], config_dir: Path | None) -> Iterator[None]:
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):
             raise UserError(_unknown_key(unknown[1], overrides, config_dir)) from error
         if "Ambiguous value" in str(error):
-            raise UserError(
-                f"{str(error).splitlines()[0]}. Add -m to sweep, or write a list as [a,b]."
-            ) from error
+            raise UserError(f"{str(error).splitlines()[0]}. Add -m to sweep, or write a list as [a,b].") from error
         raise UserError(" ".join(str(error).split())) from error
     except (HydraException, OmegaConfBaseException) as error:
         if missing := re.search(r"Missing mandatory value.*full_key: (\S+)", str(error), re.DOTALL):

@@ -26,9 +26,7 @@ def _package_hash() -> bytes:
 
 def code_hash(targets: list[str]) -> str:
     """Of tsbench, of the user's modules among `targets`, and of the modules imported from beside them."""
-    foreign = {
-        target.rpartition(".")[0] for target in targets if not target.startswith(("tsbench.", "torch."))
-    }
+    foreign = {target.rpartition(".")[0] for target in targets if not target.startswith(("tsbench.", "torch."))}
     files = {Path(file) for name in foreign if (file := getattr(sys.modules.get(name), "__file__", None))}
     for root in {file.parents[name.count(".")] for name in foreign for file in files}:
         for name, module in list(sys.modules.items()):

@@ -40,12 +40,8 @@ def _locate(target: str) -> Any:
     try:
         return instantiate({"_target_": target, "_partial_": True}).func
     except InstantiationException as error:
-        cause = (
-            error.__cause__.__cause__ if error.__cause__ and error.__cause__.__cause__ else error.__cause__
-        )
-        raise UserError(
-            f"{target} cannot be loaded ({cause}). Is its file in the --config-dir folder?"
-        ) from error
+        cause = error.__cause__.__cause__ if error.__cause__ and error.__cause__.__cause__ else error.__cause__
+        raise UserError(f"{target} cannot be loaded ({cause}). Is its file in the --config-dir folder?") from error
 
 
 @cache
@@ -110,9 +106,7 @@ def check(settings: Settings) -> Settings:
     for key in NODES:
         if not _is_node(settings.get(key)):
             raise UserError(f"{key} needs a _target_; choose an option with {key}=NAME (see 'tsbench list').")
-        plain = {
-            name: value for name, value in build(settings[key], key).keywords.items() if not _is_built(value)
-        }
+        plain = {name: value for name, value in build(settings[key], key).keywords.items() if not _is_built(value)}
         checked[key] = settings[key] | plain
     return _as_plain(settings | checked)
 

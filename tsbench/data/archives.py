@@ -35,9 +35,7 @@ def _sections(path: Path) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]
     """The header's tags with their text, and the data lines, each with the words that locate it."""
     tags: list[tuple[str, str]] = []
     lines = (line.strip() for line in read_text(path).splitlines())
-    numbered = (
-        (f"{path.name}, line {n}", line) for n, line in enumerate(lines, 1) if line and line[0] not in "#%"
-    )
+    numbered = ((f"{path.name}, line {n}", line) for n, line in enumerate(lines, 1) if line and line[0] not in "#%")
     for place, line in numbered:
         if line[0] != "@":
             raise UserError(f"{place}: data before the @data line. Is this a {path.suffix} file?")
@@ -64,11 +62,10 @@ def read_ts(path: Path) -> Cases:
     listed, data = _sections(path)
     tags = dict(listed)
     if tags.get("targetlabel", "").lower() == "true":
-        raise UserError(
-            f"{path.name} is a regression file (@targetLabel true); classification needs class labels."
-        )
+        raise UserError(f"{path.name} is a regression file (@targetLabel true); classification needs class labels.")
     labelled, *classes = tags.get("classlabel", "false").split() or ["false"]
-    cases, labels = {}, []
+    cases: dict[str, np.ndarray] = {}
+    labels = []
     channels = int(tags["dimensions"]) if tags.get("dimensions", "").isdigit() else None
     equal = tags.get("equallength", "").lower() == "true"
     length = int(tags["serieslength"]) if equal and tags.get("serieslength", "").isdigit() else None
@@ -79,16 +76,12 @@ def read_ts(path: Path) -> Cases:
         if labelled.lower() == "true":
             labels.append(fields.pop().strip())
             if not fields or (classes and labels[-1].lower() not in map(str.lower, classes)):
-                raise UserError(
-                    f"{place}: it does not end in one of the classes of @classLabel. Is it cut short?"
-                )
+                raise UserError(f"{place}: it does not end in one of the classes of @classLabel. Is it cut short?")
         if len(fields) != (channels := channels or len(fields)):
             raise UserError(f"{place}: {len(fields)} channels where {channels} are expected.")
         series = [parse_values(text, place) for text in fields]
         if equal and set(map(len, series)) != {length := length or len(series[0])}:
-            raise UserError(
-                f"{place}: a channel does not have the {length} values that @equalLength promises."
-            )
+            raise UserError(f"{place}: a channel does not have the {length} values that @equalLength promises.")
         case = np.full((max(map(len, series)), channels), np.nan)
         for channel, values in enumerate(series):
             case[: len(values), channel] = values
@@ -100,7 +93,8 @@ def read_ts(path: Path) -> Cases:
 def read_tsf(path: Path) -> Panel:
     listed, data = _sections(path)
     tags, attributes = dict(listed), [text.split()[-1] for tag, text in listed if tag == "attribute" and text]
-    series, starts = {}, []
+    series: dict[str, np.ndarray] = {}
+    starts = []
     for place, line in data:
         *fields, values = line.split(":")
         if len(fields) != len(attributes):
@@ -110,9 +104,7 @@ def read_tsf(path: Path) -> Panel:
         series[name] = parse_values(values, place)
         starts.append(fields[attributes.index("date")] if "date" in attributes else None)
     horizon = int(tags["horizon"]) if tags.get("horizon", "").isdigit() else None
-    panel = Panel.of(
-        series, ["y"], horizon=horizon, layout={"time": [], "id": ["unique_id"], "columns": ["y"]}
-    )
+    panel = Panel.of(series, ["y"], horizon=horizon, layout={"time": [], "id": ["unique_id"], "columns": ["y"]})
     check_shape(path.name, *panel.values.shape)
     if (frequency := tags.get("frequency", "").lower()) not in FREQUENCIES:
         return panel
@@ -121,16 +113,12 @@ def read_tsf(path: Path) -> Panel:
         return replace(panel, season=step.season)
     start = pd.to_datetime(starts, format="%Y-%m-%d %H-%M-%S", errors="coerce")
     if start.hasnans:
-        raise UserError(
-            f"{data[start.isna().argmax()][0]}: the start is not written like 1990-01-01 00-00-00."
-        )
+        raise UserError(f"{data[start.isna().argmax()][0]}: the start is not written like 1990-01-01 00-00-00.")
     if step.unit == "M" and (start.day == 1).all():
         step = Step(step.count, "MS")
     owner = panel.series_of_row
     times = step.advance(start[owner], np.arange(len(owner)) - panel.bounds[owner])
-    return replace(
-        panel, times=times, step=str(step), season=step.season, layout=panel.layout | {"time": ["ds"]}
-    )
+    return replace(panel, times=times, step=str(step), season=step.season, layout=panel.layout | {"time": ["ds"]})
 
 
 @dataclass(frozen=True)

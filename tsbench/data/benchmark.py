@@ -32,9 +32,7 @@ class Benchmark(Source):
     def _check_shape(self, path: Path) -> None:
         rows, columns = read_table(path).cells.shape
         if (rows, columns - 1) != self.shape:
-            raise UserError(
-                f"it has {rows} rows of {columns - 1} channels, not {self.shape[0]} of {self.shape[1]}"
-            )
+            raise UserError(f"it has {rows} rows of {columns - 1} channels, not {self.shape[0]} of {self.shape[1]}")
 
     def files(self) -> list[Path]:
         return [fetch(self.root / self.file, self.url, self.sha256, self._check_shape)]
@@ -46,9 +44,7 @@ class Benchmark(Source):
         times = read_timeline(table, [date], None, None).wall
         rows = len(table.cells)
         if times is None or rows < (self.borders or (3,))[-1]:
-            raise UserError(
-                f"{table.name} should have {self.shape[0]:,} dated rows, and has {rows:,}; fetch it again."
-            )
+            raise UserError(f"{table.name} should have {self.shape[0]:,} dated rows, and has {rows:,}; fetch it again.")
         step = Step.infer(times, times[1:] > times[:-1])
         return Panel(
             np.column_stack([table.numbers(column) for column in columns]),

@@ -43,9 +43,7 @@ def time_features(times: pd.DatetimeIndex, names: tuple[str, ...]) -> np.ndarray
 
 
 def date_fields(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.column_stack(
-        [times.month, times.day, times.day_of_week, times.hour, times.minute // 15]
-    ).astype(np.int8)
+    return np.column_stack([times.month, times.day, times.day_of_week, times.hour, times.minute // 15]).astype(np.int8)
 
 
 def phases(times: pd.DatetimeIndex, step: Step, season: int) -> np.ndarray:

@@ -66,14 +66,8 @@ def find_time_columns(table: Table) -> list[str]:
     if all(parts[:2]):
         return [part for part in parts[: [*parts, None].index(None)] if part]
     named = table.find(NAMES + COUNTER_NAMES)
-    if (
-        named
-        and simplify(named) in COUNTER_NAMES[1:]
-        and table.cells[named].nunique() < min(60, len(table.cells) / 2)
-    ):
-        return (
-            clocks[:1] if table.find(["unique_id", "id"]) is None else [named]
-        )  # a month or weekday that cycles
+    if named and simplify(named) in COUNTER_NAMES[1:] and table.cells[named].nunique() < min(60, len(table.cells) / 2):
+        return clocks[:1] if table.find(["unique_id", "id"]) is None else [named]  # a month or weekday that cycles
     return [named] if named else clocks[:1]
 
 
@@ -98,27 +92,16 @@ def read_timeline(
             if times.tz
             else Timeline(columns, wall)
         )
-    if (
-        not date_format
-        and len(columns) == 1
-        and not _mostly(table, columns[0], f"{DATE.pattern}|.*[A-Za-z:].*")
-    ):
+    if not date_format and len(columns) == 1 and not _mostly(table, columns[0], f"{DATE.pattern}|.*[A-Za-z:].*"):
         return _from_numbers(table, columns[0])
     text = cells.astype("str").str.strip()
     if len(columns) > 1:
-        clock = (
-            table.cells[columns[1]]
-            .astype("str")
-            .str.strip()
-            .str.replace(r"^(\d\d?)(\.0)?$", r"\1:00", regex=True)
-        )
+        clock = table.cells[columns[1]].astype("str").str.strip().str.replace(r"^(\d\d?)(\.0)?$", r"\1:00", regex=True)
         text = text.str.removesuffix(" 00:00:00") + " " + clock
     timeline = Timeline(columns, day_first=day_first)
     if _mostly(table, columns[0], rf".*\d:\d\d.*{OFFSET}") or _mostly(table, columns[-1], CLOCK + OFFSET):
         bare = text.str.replace(OFFSET, "", regex=True)
-        codes, suffixes = pd.factorize(
-            text.str.replace(rf"^.*?:[\d.:]+(?: ?[AP]M)?({OFFSET})?$", r"\1", regex=True)
-        )
+        codes, suffixes = pd.factorize(text.str.replace(rf"^.*?:[\d.:]+(?: ?[AP]M)?({OFFSET})?$", r"\1", regex=True))
         offsets = pd.to_timedelta([_utc_offset(suffix) for suffix in suffixes])
         text, timeline.offsets = bare, offsets[codes]
     wall = (
@@ -154,9 +137,7 @@ def _from_parts(table: Table, columns: list[str]) -> pd.DatetimeIndex:
 def _from_numbers(table: Table, column: str) -> Timeline:
     values = table.numbers(column)
     if np.isnan(values).any():
-        raise table.error(
-            table.cells.index[np.isnan(values).argmax()], column, "is empty; every row needs a time."
-        )
+        raise table.error(table.cells.index[np.isnan(values).argmax()], column, "is empty; every row needs a time.")
     low, high, whole = values.min(), values.max(), (values % 1 == 0).all()
     for spelling, digits in (
         ("%Y", 4),
@@ -174,9 +155,7 @@ def _from_numbers(table: Table, column: str) -> Timeline:
         if low >= 3e8 * per_second and high < 4e9 * per_second:
             return Timeline([column], pd.to_datetime(values, unit=unit).round("us").as_unit("us"))
     if "date" in column.lower() and low > 20_000 and high < 80_000:  # a spreadsheet's day numbers
-        return Timeline(
-            [column], pd.to_datetime(values, unit="D", origin="1899-12-30").round("s").as_unit("us")
-        )
+        return Timeline([column], pd.to_datetime(values, unit="D", origin="1899-12-30").round("s").as_unit("us"))
     return Timeline([column], counter=values)
 
 
@@ -195,16 +174,12 @@ def _parse(table: Table, text: pd.Series, timeline: Timeline, habit: bool | None
     if numeric.any():
         times[numeric] = _day_month_year(table, spelled[numeric].str.extract(NUMERIC_DATE), timeline, habit)
     weeks = spelled.str.fullmatch(r"\d{4}-?W\d\d?")
-    times[weeks] = pd.to_datetime(
-        spelled[weeks].str.replace("-", "") + "1", format="%GW%V%u", errors="coerce"
-    )
+    times[weeks] = pd.to_datetime(spelled[weeks].str.replace("-", "") + "1", format="%GW%V%u", errors="coerce")
     clocks = spelled.str.fullmatch(CLOCK)
     spelled[clocks] = "1970-01-01 " + spelled[clocks]
     rest = ~numeric & ~weeks & spelled.str.contains(r"\d") & ~is_missing(spelled)
     with warnings.catch_warnings(action="ignore"):
-        times[rest] = pd.to_datetime(spelled[rest], format="mixed", errors="coerce", utc=True).dt.tz_localize(
-            None
-        )
+        times[rest] = pd.to_datetime(spelled[rest], format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
     return pd.DatetimeIndex(times)[codes]
 
 
@@ -214,8 +189,7 @@ def _day_month_year(table: Table, fields: pd.DataFrame, timeline: Timeline, habi
     codes, clocks = pd.factorize(fields[3])
     clock = (pd.to_datetime("1970-01-01 " + clocks, format="mixed", errors="coerce") - pd.Timestamp(0))[codes]
     readings = {
-        day_first: pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")
-        + clock
+        day_first: pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce") + clock
         for day_first, day, month in ((True, first, second), (False, second, first))
     }
     if timeline.day_first is None:

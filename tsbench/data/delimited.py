@@ -22,9 +22,7 @@ NUMBER_OR_DATE = re.compile(r"\W{0,3}\d[\d\W]*([eE][-+]?\d+|T[\d\W]+Z?|\s?[AaPp]
 
 def read_text(path: Path) -> str:
     check_file(path)
-    text = charset_normalizer.from_path(
-        path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
+    text = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise UserError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8.")
     return str(text)
@@ -45,11 +43,7 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
 
 def _guess_separator(lines: list[str]) -> str:
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
-    if (
-        filled
-        and not re.search(r"[\d,]", filled[0])
-        and all(re.fullmatch(r"-?\d+(,\d+)?", x) for x in filled[1:])
-    ):
+    if filled and not re.search(r"[\d,]", filled[0]) and all(re.fullmatch(r"-?\d+(,\d+)?", x) for x in filled[1:]):
         return ";"  # one column with decimal commas
     body = filled[len(filled) // 2 :]
     shapes = {separator: _usual_width(_split(body, separator)) for separator in SEPARATORS}
@@ -62,9 +56,7 @@ def find_header(rows: list[list[str]], width: int) -> tuple[int | None, int]:
     rows = [[cell.strip() for cell in row] for row in rows]
     filled = [row for row in rows if len(row) == width and any(row)]
     body = filled[len(filled) // 2 :]
-    numeric = [
-        i for i in range(width) if sum(bool(NUMBER_OR_DATE.fullmatch(r[i])) for r in body) > len(body) / 2
-    ]
+    numeric = [i for i in range(width) if sum(bool(NUMBER_OR_DATE.fullmatch(r[i])) for r in body) > len(body) / 2]
     header, most_names = None, 0
     for position, row in enumerate(rows):
         cells = [row[i] for i in numeric if i < len(row) and row[i].lower() not in MISSING]
@@ -72,20 +64,11 @@ def find_header(rows: list[list[str]], width: int) -> tuple[int | None, int]:
         # Channels may be named 0, 1, 2, ... but data has no words among whole numbers.
         named = len(figures) < len(cells) and all(figure.isdigit() for figure in figures)
         counted = width > 2 and row == [str(i) for i in range(width)] and header is None
-        if (
-            figures
-            and not (named or counted)
-            and (len(row) == width or header is None)
-            and not _is_note(row, numeric)
-        ):
+        if figures and not (named or counted) and (len(row) == width or header is None) and not _is_note(row, numeric):
             return header, position
         if header is not None and most_names == width and position > header and not cells and any(row):
             return header, position
-        if (
-            sum(map(bool, row)) >= max(1, most_names)
-            and abs(len(row) - width) <= 1
-            and not row[0].startswith("# ")
-        ):
+        if sum(map(bool, row)) >= max(1, most_names) and abs(len(row) - width) <= 1 and not row[0].startswith("# "):
             header, most_names = position, sum(map(bool, row))
     return header, len(rows) if header is None else header + 1
 
@@ -93,16 +76,10 @@ def find_header(rows: list[list[str]], width: int) -> tuple[int | None, int]:
 def _is_note(row: list[str], numeric: list[int]) -> bool:
     """A line such as `Exported:,2024-01-31` above the header."""
     worded = bool(row[0]) and not NUMBER_OR_DATE.fullmatch(row[0]) and row[0].lower() not in MISSING
-    return (
-        row[0].endswith(":")
-        or row[0].startswith("#")
-        or (worded and 0 in numeric and sum(map(bool, row)) <= 2)
-    )
+    return row[0].endswith(":") or row[0].startswith("#") or (worded and 0 in numeric and sum(map(bool, row)) <= 2)
 
 
-def read_delimited(
-    path: Path, separator: str | None, header_line: int | None
-) -> tuple[pd.DataFrame, list[str], str]:
+def read_delimited(path: Path, separator: str | None, header_line: int | None) -> tuple[pd.DataFrame, list[str], str]:
     """Every cell as text, indexed by line number; the header's cells; and the separator."""
     text = read_text(path)
     if "\r" in text:
@@ -135,9 +112,7 @@ def _parse(name: str, text: str, separator: str, width: int, start: int) -> pd.D
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode() + b"\n"),
-            pyarrow.csv.ReadOptions(
-                column_names=columns, skip_rows=start, use_threads=False, block_size=2**24
-            ),
+            pyarrow.csv.ReadOptions(column_names=columns, skip_rows=start, use_threads=False, block_size=2**24),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
@@ -150,15 +125,9 @@ def _parse(name: str, text: str, separator: str, width: int, start: int) -> pd.D
         raise UserError(f"{name} has no rows of data, or an unclosed quote ({error}).") from error
     lines = np.arange(start + 1, start + 1 + len(cells) + len(ragged))
     cells.index = lines[~np.isin(lines, [row.number for row in ragged])]
-    last = (
-        max((line for line, row in cells.tail(SAMPLE_LINES).iloc[:, 0].items() if row), default=0)
-        if ragged
-        else 0
-    )
+    last = max((line for line, row in cells.tail(SAMPLE_LINES).iloc[:, 0].items() if row), default=0) if ragged else 0
     for row in ragged:
-        footnote = row.number > last and not NUMBER_OR_DATE.search(
-            row.text.split(separator)[-1][:1] + row.text[:1]
-        )
+        footnote = row.number > last and not NUMBER_OR_DATE.search(row.text.split(separator)[-1][:1] + row.text[:1])
         if row.text.strip(f"{separator} \t") and not row.text.startswith("#") and not footnote:
             raise UserError(
                 f"{name}, line {row.number}: {row.actual_columns} fields where other lines have {width}. "

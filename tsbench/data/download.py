@@ -24,9 +24,7 @@ def fetch(
     pooch.get_logger().setLevel("WARNING")
     try:
         with atomically(path) as partial:
-            pooch.retrieve(
-                url, sha256, partial.name, partial.parent, downloader=pooch.HTTPDownloader(timeout=30)
-            )
+            pooch.retrieve(url, sha256, partial.name, partial.parent, downloader=pooch.HTTPDownloader(timeout=30))
             if check:
                 check(partial)
     except (OSError, ValueError, UserError) as error:

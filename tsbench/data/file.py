@@ -63,9 +63,7 @@ class File(Source):
             check_file(path)
             return [path]
         found = sorted(
-            file
-            for file in path.rglob("[!.]*")
-            if file.suffix.lower() in (".txt", ".csv", ".tsv", ".parquet")
+            file for file in path.rglob("[!.]*") if file.suffix.lower() in (".txt", ".csv", ".tsv", ".parquet")
         )
         if not found:
             raise UserError(f"The folder {path} holds no .txt, .csv, .tsv or .parquet file.")
@@ -80,9 +78,7 @@ class File(Source):
         if self.frame is None:
             return super().fingerprint()
         rows = pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()
-        return hashlib.sha256(
-            rows + f"{list(self.frame.columns)}{super().fingerprint()}".encode()
-        ).hexdigest()
+        return hashlib.sha256(rows + f"{list(self.frame.columns)}{super().fingerprint()}".encode()).hexdigest()
 
     def table(self, path: Path | None = None) -> Table:
         path = path or self.path
@@ -91,11 +87,7 @@ class File(Source):
         )
         if separator and len(separator) > 1:
             raise UserError("dataset.separator must be one character, or tab, space, comma or semicolon.")
-        table = (
-            from_frame(self.frame)
-            if path is None
-            else read_table(path, separator, self.header_line, self.sheet)
-        )
+        table = from_frame(self.frame) if path is None else read_table(path, separator, self.header_line, self.sheet)
         table.decimal = self.decimal and {"point": ".", "comma": ","}[self.decimal]
         table.sentinels = _as_list(self.missing) or []
         return table
@@ -124,8 +116,7 @@ class File(Source):
         if wanted := like["columns"] if like else self.columns:
             found = [table.column(name) for name in [*wanted, *filter(None, [target])]]
             channels = {
-                name: table.numbers(column)
-                for name, column in zip(wanted if like else found, found, strict=True)
+                name: table.numbers(column) for name, column in zip(wanted if like else found, found, strict=True)
             }
         else:
             channels, left_out = roles.choose_channels(table, taken + time + ids, labelled, target)
@@ -192,13 +183,12 @@ class File(Source):
             return Monitoring(train, self._with_anomaly_labels(table, train.layout))
         panel = self._with_anomaly_labels(self.table())
         series = panel.series_of_row
-        monitored = (
-            panel.bounds[1:][series] - np.arange(len(series)) <= MONITORED_SHARE * panel.lengths[series]
-        )
+        monitored = panel.bounds[1:][series] - np.arange(len(series)) <= MONITORED_SHARE * panel.lengths[series]
         return Monitoring(panel.with_rows(~monitored), panel.with_rows(monitored))
 
     def labelled_cases(self, path: Path | None = None, like: Layout | None = None) -> Cases:
-        path = path or self.path
+        """With `like` and no path this reads the file to be classified, whose labels are not looked at."""
+        unlabelled, path = like is not None and path is None, path or self.path
         if path and path.suffix.lower() == ".ts":
             return read_ts(path)
         table = self.table(path)
@@ -209,22 +199,18 @@ class File(Source):
                 f"{table.name} needs a column that names each row's case and one with its class. "
                 f"Set dataset.id and dataset.label to two of: {', '.join(table.columns)}."
             )
-        if not label or origins is None or (like and path == self.path):
+        if not label or origins is None or unlabelled:
             return Cases(panel, [])
         classes = table.text(label).to_numpy()[origins]
         first = classes[panel.bounds[:-1]]
         if (mixed := (classes != first[panel.series_of_row]) & (origins >= 0)).any():
             line = table.cells.index[origins[mixed.argmax()]]
-            raise table.error(
-                line, label, "differs from the class on its case's first row; a case has one class."
-            )
+            raise table.error(line, label, "differs from the class on its case's first row; a case has one class.")
         return Cases(panel, list(first))
 
     def cases(self) -> CaseSplits:
         train = self.labelled_cases()
-        return CaseSplits(
-            train, self.labelled_cases(self.test_path, train.panel.layout) if self.test_path else None
-        )
+        return CaseSplits(train, self.labelled_cases(self.test_path, train.panel.layout) if self.test_path else None)
 
     def recording(self, path: Path | None = None) -> Recording:
         return to_recording(self.table(path), self.columns)
@@ -259,9 +245,7 @@ def _tell(table: Table, panel: Panel, left_out: dict[str, str], quietly: bool) -
     layout, added = panel.layout, int((np.asarray(panel.origins) < 0).sum())
     span = "" if panel.times is None else f", {panel.times.min()} to {panel.times.max()}"
     facts = {
-        "time": f"{' + '.join(layout['time'])}, step {panel.step}{span}"
-        if layout["time"]
-        else "none; rows in order",
+        "time": f"{' + '.join(layout['time'])}, step {panel.step}{span}" if layout["time"] else "none; rows in order",
         "series": f"{len(panel.ids):,}" + f", named by {' + '.join(layout['id'])}" * bool(layout["id"]),
         "channels": f"{len(panel.columns):,}: {', '.join(panel.columns[:12])}{', ...' * (len(panel.columns) > 12)}",
         "label": layout["label"],

@@ -37,9 +37,7 @@ def localise(timeline: Timeline, series: np.ndarray, zone: str) -> None:
         if timeline.offsets is not None:
             aware = (wall - timeline.offsets).tz_localize("UTC").tz_convert(zone)
         else:
-            repeated = pd.MultiIndex.from_arrays([series, wall]).duplicated(
-                "first" if wall[0] <= wall[-1] else "last"
-            )
+            repeated = pd.MultiIndex.from_arrays([series, wall]).duplicated("first" if wall[0] <= wall[-1] else "last")
             aware = wall.tz_localize(zone, ambiguous=~repeated)
     except (ZoneInfoNotFoundError, ValueError) as error:
         raise UserError(f"dataset.timezone={zone} does not fit the file: {error}") from error

@@ -53,9 +53,7 @@ class Panel:
     def with_columns(self, columns: list[str]) -> Self:
         if columns == self.columns:
             return self
-        return replace(
-            self, values=self.values[:, [self.columns.index(name) for name in columns]], columns=columns
-        )
+        return replace(self, values=self.values[:, [self.columns.index(name) for name in columns]], columns=columns)
 
     def with_rows(self, keep: np.ndarray) -> Self:
         """Only the rows where `keep` is true."""
@@ -99,9 +97,7 @@ class Recording:
     columns: tuple[str, ...] = ("frame", "id", "x", "y")
 
     def with_rows(self, keep: np.ndarray) -> Self:
-        return replace(
-            self, frames=self.frames[keep], people=self.people[keep], positions=self.positions[keep]
-        )
+        return replace(self, frames=self.frames[keep], people=self.people[keep], positions=self.positions[keep])
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,7 @@ def read_rows(path: Path) -> dict[str, np.ndarray]:
         if line.strip():
             place = f"{path.name}, line {number}"
             if line.count(",") != header.count(","):
-                raise UserError(
-                    f"{place}: {line.count(',') + 1} fields where the header has {header.count(',') + 1}."
-                )
+                raise UserError(f"{place}: {line.count(',') + 1} fields where the header has {header.count(',') + 1}.")
             name, _, values = line.rstrip(", ").partition(",")
             series[name] = parse_values(values, place)
     if not series:
@@ -55,8 +53,7 @@ class M4(Source):
     def files(self) -> list[Path]:
         names = {part.title(): f"{self.group.title()}-{part}.csv" for part in ("train", "test")}
         return [
-            fetch(self.root / "m4" / name, f"{self.url}/{part}/{name}", check=read_rows)
-            for part, name in names.items()
+            fetch(self.root / "m4" / name, f"{self.url}/{part}/{name}", check=read_rows) for part, name in names.items()
         ]
 
     def collection(self) -> Panel:

@@ -26,12 +26,8 @@ def _monitoring(parts: dict[str, tuple[np.ndarray, ...]], columns: list[str] | N
             )
     columns = columns or [f"column_{index + 1}" for index in range(train.shape[1])]
     layout = {"time": [], "id": [], "columns": columns}
-    normal, tested = (
-        Panel.of({name: part[i] for name, part in parts.items()}, columns, layout=layout) for i in (0, 1)
-    )
-    return Monitoring(
-        normal, replace(tested, labels=np.concatenate([part[2].ravel() > 0 for part in parts.values()]))
-    )
+    normal, tested = (Panel.of({name: part[i] for name, part in parts.items()}, columns, layout=layout) for i in (0, 1))
+    return Monitoring(normal, replace(tested, labels=np.concatenate([part[2].ravel() > 0 for part in parts.values()])))
 
 
 @dataclass(frozen=True)
@@ -46,15 +42,9 @@ class Arrays(Source):
     def files(self) -> list[Path]:
         paths = [f"{self.name}/{self.name}_{part}.npy" for part in ("train", "test", "test_label")]
         folder = self.root / (self.machines or "")
-        if (
-            self.machines
-            and not (self.root / paths[0]).exists()
-            and (found := sorted(folder.glob("train/*.txt")))
-        ):
+        if self.machines and not (self.root / paths[0]).exists() and (found := sorted(folder.glob("train/*.txt"))):
             return [
-                fetch(folder / part / file.name, None)
-                for file in found
-                for part in ("train", "test", "test_label")
+                fetch(folder / part / file.name, None) for file in found for part in ("train", "test", "test_label")
             ]
         return [fetch(self.root / path, f"{self.url}/{path}", check=read_table) for path in paths]
 
@@ -79,9 +69,7 @@ class Psm(Source):
 
     def monitoring(self) -> Monitoring:
         tables = [read_table(file) for file in self.files()]
-        return _monitoring(
-            {"PSM": tuple(_matrix(table, table.columns[1:]) for table in tables)}, tables[0].columns[1:]
-        )
+        return _monitoring({"PSM": tuple(_matrix(table, table.columns[1:]) for table in tables)}, tables[0].columns[1:])
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,7 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     """The fast path: a column of numbers as a program writes them, with empty cells or none."""
     text = pa.array(cells)
     try:
-        return pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.float64()).to_numpy(
-            zero_copy_only=False
-        )
+        return pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 
@@ -54,9 +52,7 @@ def undecorate(cells: pd.Series) -> pd.Series:
     """The cells that are not missing, without signs of currency and the like."""
     text = pc.replace_substring_regex(pa.array(cells[~is_missing(cells)]), DECORATION, "")
     bare = pd.Series(text, index=cells.index[~is_missing(cells)], dtype="str").str.replace("−", "-")
-    return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(
-        r"^([\d.,]+)-$", r"-\1", regex=True
-    )
+    return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
 
 
 def readable(bare: pd.Series, decimal: str) -> pd.Series:

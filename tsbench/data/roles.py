@@ -87,15 +87,11 @@ def choose_channels(
 
 def _numbers_rows(table: Table, column: str, values: np.ndarray) -> bool:
     names = ("unnamed:0", "index", "id", "row", "no", "#", *(["column1"] if table.has_header else []))
-    return (
-        simplify(column) in names and bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
-    )
+    return simplify(column) in names and bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
 
 
 def anomaly_labels(table: Table, column: str) -> np.ndarray:
     words = table.cells[column].astype("str").str.strip().str.lower().str.replace(",", ".")
     if (unknown := ~(words.isin(NORMAL + ANOMALOUS) | is_missing(words))).any():
-        raise table.error(
-            unknown.idxmax(), column, "is not an anomaly label; use 0 and 1, or false and true."
-        )
+        raise table.error(unknown.idxmax(), column, "is not an anomaly label; use 0 and 1, or false and true.")
     return words.isin(ANOMALOUS).to_numpy()

@@ -24,9 +24,7 @@ def naive_error(panel: Panel, rows: np.ndarray, season: int) -> np.ndarray:
     """MASE's denominator: the mean absolute change over one season, within these rows of each series."""
     change = np.abs(panel.values - np.roll(panel.values, season, axis=0))
     inside = np.arange(len(rows)) - panel.bounds[panel.series_of_row] >= season
-    return series_mean(
-        change, (rows & np.roll(rows, season) & inside)[:, None] & ~np.isnan(change), panel.bounds
-    )
+    return series_mean(change, (rows & np.roll(rows, season) & inside)[:, None] & ~np.isnan(change), panel.bounds)
 
 
 @dataclass(frozen=True)
@@ -61,9 +59,7 @@ class Scaler:
             known = {self.ids[0]: 0}
         index = np.array([known.get(name, -1) for name in self.ids])
         pairs = ((trained.mean, self.mean), (trained.std, self.std))
-        return type(self)(
-            self.ids, *(np.where(index[:, None] >= 0, theirs[index], own) for theirs, own in pairs)
-        )
+        return type(self)(self.ids, *(np.where(index[:, None] >= 0, theirs[index], own) for theirs, own in pairs))
 
     def scale(self, panel: Panel) -> np.ndarray:
         centred = panel.values - per_row(self.mean, panel)

@@ -42,9 +42,7 @@ class Source:
     def require(self, kind: Kind) -> None:
         if not hasattr(self, kind):
             held = " or ".join(text for name, text in CONTENTS.items() if hasattr(self, name))
-            raise UserError(
-                f"This task needs {CONTENTS[kind]}, but this dataset holds {held}; see 'tsbench list'."
-            )
+            raise UserError(f"This task needs {CONTENTS[kind]}, but this dataset holds {held}; see 'tsbench list'.")
 
     def read(self, kind: Kind, fingerprint: str) -> Any:
         """The last data read is kept, so that a sweep parses it once."""

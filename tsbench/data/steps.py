@@ -26,9 +26,7 @@ class Step:
     def parse(cls, text: str) -> Self:
         match = re.fullmatch(r"([1-9]\d*)?\s*([A-Za-z]+)", text)
         if not match or match[2] not in (*UNITS, "B", *MONTHLY):
-            raise UserError(
-                f"'{text}' is no time step. Write one like 30s, 15min, 3h, 1D, 7D, B, 1MS or 3ME."
-            )
+            raise UserError(f"'{text}' is no time step. Write one like 30s, 15min, 3h, 1D, 7D, B, 1MS or 3ME.")
         return cls(int(match[1] or 1), match[2])
 
     @classmethod

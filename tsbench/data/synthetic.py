@@ -48,9 +48,7 @@ class Synthetic(Source):
             months = np.arange(random.integers(48, 120))
             season = random.uniform(0.05, 0.3) * np.sin(2 * np.pi * (months / 12 + random.random()))
             noise = 0.02 * random.normal(size=len(months))
-            series[f"S{index:03}"] = random.uniform(50, 5000) * np.exp(
-                random.normal(0, 0.01) * months + season + noise
-            )
+            series[f"S{index:03}"] = random.uniform(50, 5000) * np.exp(random.normal(0, 0.01) * months + season + noise)
         layout = {"time": [], "id": ["unique_id"], "columns": ["y"]}
         return Panel.of(series, ["y"], season=12, horizon=12, layout=layout)
 
@@ -87,18 +85,10 @@ class Synthetic(Source):
         def record(name: str, people: int) -> Recording:
             steps = np.arange(40)
             heading = random.uniform(0, 2 * np.pi, (people, 1)) + random.normal(0, 0.05, (people, 1)) * steps
-            strides = random.uniform(0.3, 0.7, (people, 1, 1)) * np.stack(
-                [np.cos(heading), np.sin(heading)], -1
-            )
-            paths = (
-                random.uniform(0, 15, (people, 1, 2))
-                + strides.cumsum(1)
-                + random.normal(0, 0.01, strides.shape)
-            )
+            strides = random.uniform(0.3, 0.7, (people, 1, 1)) * np.stack([np.cos(heading), np.sin(heading)], -1)
+            paths = random.uniform(0, 15, (people, 1, 2)) + strides.cumsum(1) + random.normal(0, 0.01, strides.shape)
             frames = 10.0 * (3 * np.arange(people)[:, None] + steps)
             owners = np.repeat(np.arange(people), len(steps))
-            return Recording(
-                name, frames.ravel(), owners, paths.reshape(-1, 2), 10.0, list(map(str, range(people)))
-            )
+            return Recording(name, frames.ravel(), owners, paths.reshape(-1, 2), 10.0, list(map(str, range(people))))
 
         return Scenes(*([record("synthetic", max(1, self.rows // share))] for share in (25, 100, 100)))

@@ -55,9 +55,7 @@ class Table:
         dated = tail.str.contains(r"^(?:\W*\d|\w+\.?,?[ -]\w*[ -]?\d|Q\d)", na=False).to_numpy()
         if dated.any() and not dated[-1]:
             self.cells = self.cells.iloc[: -int(dated[::-1].argmax())]
-            log.info(
-                "%s: left out the rows below line %d, which have no time.", self.name, self.cells.index[-1]
-            )
+            log.info("%s: left out the rows below line %d, which have no time.", self.name, self.cells.index[-1])
 
     def text(self, column: str) -> pd.Series:
         """Names of series, cases or classes: none may be empty."""
@@ -84,9 +82,7 @@ class Table:
             if values is None and (values := self._written_numbers(cells, column, required)) is None:
                 return None
         if (huge := np.abs(values) > 1e30).any():
-            raise self.error(
-                cells.index[huge.argmax()], column, "is too large; empty the cell if it is missing."
-            )
+            raise self.error(cells.index[huge.argmax()], column, "is too large; empty the cell if it is missing.")
         declared = [sentinel for sentinel in self.sentinels if not isinstance(sentinel, str)]
         return np.where(np.isin(values, declared), np.nan, values) if declared else values
 
@@ -120,11 +116,7 @@ class Table:
                 column,
                 "is not a number like the others. Mend it, or list it in dataset.missing if it marks a gap.",
             )
-        if (
-            len(fits) == 2
-            and all(fit.all() for fit in fits.values())
-            and (marked := bare.str.contains("[.,]")).any()
-        ):
+        if len(fits) == 2 and all(fit.all() for fit in fits.values()) and (marked := bare.str.contains("[.,]")).any():
             if len(self._marks) == 1:
                 (decimal,) = self._marks
             elif self.separator == ";" or (self.separator != "," and bare.str.contains(",").any()):
@@ -171,9 +163,7 @@ def _read_sheet(path: Path, header_line: int | None, sheet: str | None) -> Table
     cells = pd.read_excel(path, sheet or 0, header=None, dtype="str", na_filter=False, engine="calamine")
     cells.index += 1
     rows = cells.head(SAMPLE_LINES).to_numpy().tolist()
-    header, start = (
-        find_header(rows, cells.shape[1]) if header_line is None else (header_line - 1, header_line)
-    )
+    header, start = find_header(rows, cells.shape[1]) if header_line is None else (header_line - 1, header_line)
     names = rows[header] if header is not None and 0 <= header < len(rows) else []
     return _tidy(path.name, cells.iloc[start:], names, None)
 
@@ -193,14 +183,12 @@ def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | No
     if names and len(names) == cells.shape[1] - 1 and (cells.iloc[:, -1] != "").any():
         names = ["", *names]  # R leaves the column of row names out of the header
     names = (names + [""] * cells.shape[1])[: cells.shape[1]]
-    empty = np.column_stack(
-        [_blank(cells.iloc[:, i]) for i in range(cells.shape[1])] or [np.ones(len(cells), bool)]
-    )
+    empty = np.column_stack([_blank(cells.iloc[:, i]) for i in range(cells.shape[1])] or [np.ones(len(cells), bool)])
     kept = [i for i, label in enumerate(names) if label or not empty[:, i].all()]
     labels = pd.Index([names[i] or f"column_{position}" for position, i in enumerate(kept, 1)])
     if labels.has_duplicates:
         raise UserError(f"{name} has two columns named '{labels[labels.duplicated()][0]}'; rename one.")
-    blank = empty.all(1)
+    blank: np.ndarray = np.asarray(empty.all(1))
     if len(kept) == 1 or (separator is None and all(map(pd.api.types.is_numeric_dtype, cells.dtypes))):
         # With no time column to tell, an empty row between values is a step with nothing observed.
         blank = np.logical_and.accumulate(blank) | np.logical_and.accumulate(blank[::-1])[::-1]
@@ -209,9 +197,7 @@ def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | No
         raise UserError(f"{name} has no rows of data.")
     rows = np.flatnonzero(~blank)
     contiguous = rows[-1] - rows[0] + 1 == len(rows)
-    return Table(
-        name, cells.iloc[rows[0] : rows[-1] + 1] if contiguous else cells.iloc[rows], bool(header), separator
-    )
+    return Table(name, cells.iloc[rows[0] : rows[-1] + 1] if contiguous else cells.iloc[rows], bool(header), separator)
 
 
 def _blank(cells: pd.Series) -> np.ndarray:

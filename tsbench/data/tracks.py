@@ -34,9 +34,7 @@ ROLES = (
 
 def _role_columns(table: Table, names: list[str] | None) -> list[str]:
     if len(table.columns) < 4:
-        raise UserError(
-            f"{table.name} has {len(table.columns)} columns; trajectories need 4: frame, id, x, y."
-        )
+        raise UserError(f"{table.name} has {len(table.columns)} columns; trajectories need 4: frame, id, x, y.")
     if names:
         return [table.column(name) for name in names]
     named = [table.find(role) for role in ROLES]
@@ -118,6 +116,4 @@ class EthUcy(Source):
         return [path for part in ("train", "val", "test") for path in self._files(part)]
 
     def scenes(self) -> Scenes:
-        return Scenes(
-            *([self._read(path) for path in self._files(part)] for part in ("train", "val", "test"))
-        )
+        return Scenes(*([self._read(path) for path in self._files(part)] for part in ("train", "val", "test")))

@@ -64,9 +64,7 @@ class QuantizedHead(Head):
         try:
             centroids = loadmat(str(path))["centroids"]
         except (OSError, ValueError, KeyError, IndexError, MatReadError) as error:
-            raise UserError(
-                f"head.path must be a .mat file that holds 'centroids': {path} ({error})."
-            ) from error
+            raise UserError(f"head.path must be a .mat file that holds 'centroids': {path} ({error}).") from error
         if centroids.shape != self.codebook.shape:
             raise UserError(
                 f"{path} holds centroids of shape {centroids.shape}, but head.codes and the task "
@@ -79,9 +77,7 @@ class QuantizedHead(Head):
         if self.spec.dim == 1:
             levels = self.codebook[:, 0]
             return torch.bucketize(points[..., 0].contiguous(), (levels[1:] + levels[:-1]) / 2)
-        distance = torch.cdist(
-            points.flatten(0, -2), self.codebook, compute_mode="donot_use_mm_for_euclid_dist"
-        )
+        distance = torch.cdist(points.flatten(0, -2), self.codebook, compute_mode="donot_use_mm_for_euclid_dist")
         return distance.argmin(-1).view(points.shape[:-1])
 
     def _vectors(self, tokens: Tensor) -> Tensor:

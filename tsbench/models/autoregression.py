@@ -50,9 +50,7 @@ class Autoregressive(Network):
     def __init__(self, backbone: EncoderDecoder, head: Head) -> None:
         super().__init__(backbone, head)
         spec, width = self.spec, backbone.width
-        self.feedback = (
-            TokenFeedback(spec, width, head.vocabulary) if head.vocabulary else ValueFeedback(spec, width)
-        )
+        self.feedback = TokenFeedback(spec, width, head.vocabulary) if head.vocabulary else ValueFeedback(spec, width)
         flagged = backbone.predicts_start_flag and head.stepwise and not head.vocabulary
         self.flag = nn.Linear(width, 1) if flagged else None
 
@@ -89,9 +87,7 @@ class Autoregressive(Network):
         def future(uniform: Tensor | None) -> Tensor:
             return self._rollout(memory, len(encoded), uniform).flatten(-2) * scale + loc
 
-        point = future(
-            stratified_uniform(20, self.spec)[0].to(loc.device) if self.head.feeds_samples else None
-        )
+        point = future(stratified_uniform(20, self.spec)[0].to(loc.device) if self.head.feeds_samples else None)
         if not (draws and self.head.probabilistic):
             return Prediction(point)
         uniform = stratified_uniform(draws, self.spec).to(loc.device)

@@ -46,8 +46,6 @@ class Chronos(Estimator):
         medians = []
         with warnings.catch_warnings(action="ignore"):  # it advises against horizons over 64 at every call
             for some in series.split(SERIES_AT_ONCE):
-                quantiles, _ = pipeline.predict_quantiles(
-                    list(some), self.spec.horizon, quantile_levels=[0.5]
-                )
+                quantiles, _ = pipeline.predict_quantiles(list(some), self.spec.horizon, quantile_levels=[0.5])
                 medians += [median.flatten() for median in quantiles]
         return torch.stack(medians).view(-1, outputs, self.spec.horizon).mT.to(inputs.values)

@@ -30,7 +30,5 @@ class ITransformer(Backbone):
         self.norm = nn.LayerNorm(d_model)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        tokens = self.dropout(
-            self.embedding(whole_series(inputs.values, inputs))
-        )  # [B, C + time features, d]
+        tokens = self.dropout(self.embedding(whole_series(inputs.values, inputs)))  # [B, C + time features, d]
         return self.norm(self.encoder(tokens)[:, : self.spec.channels])

@@ -33,9 +33,7 @@ class Kriging(Estimator):
 
     def _grouped(self, x: Tensor, padding: float = 0) -> Tensor:
         """[B, L, C] -> [groups, B, cells]"""
-        padded = F.pad(
-            x[..., self.order].float(), (0, self.groups * self.size - self.spec.channels), value=padding
-        )
+        padded = F.pad(x[..., self.order].float(), (0, self.groups * self.size - self.spec.channels), value=padding)
         return padded.unflatten(2, (self.groups, -1)).permute(2, 0, 1, 3).flatten(2)
 
     def fit(self, data: Fitting) -> None:
@@ -62,7 +60,7 @@ class Kriging(Estimator):
         changes = torch.cat([batch.target.diff(dim=1).flatten(0, 1) for batch in train.batches(50, 50)])
         distance = 1 - changes.T.corrcoef().nan_to_num(0).abs().cpu()
         tree = hierarchy.linkage(
-            distance[tuple(torch.triu_indices(*distance.shape, 1))].clamp(min=0), "average"
+            distance[tuple(torch.triu_indices(len(distance), len(distance), 1))].clamp(min=0), "average"
         )
         return torch.as_tensor(hierarchy.leaves_list(tree)).to(self.order)
 

@@ -20,7 +20,5 @@ class Naive2(Estimator):
     def forward(self, inputs: Inputs) -> Tensor:
         assert inputs.indices is not None
         steps = torch.arange(-self.spec.lookback, self.spec.horizon, device=inputs.values.device)
-        past, future = inputs.indices[:, steps % self.spec.season].split(
-            [self.spec.lookback, self.spec.horizon], 1
-        )
+        past, future = inputs.indices[:, steps % self.spec.season].split([self.spec.lookback, self.spec.horizon], 1)
         return fill_forward(inputs.values / past, inputs.observed)[:, -1:] * future

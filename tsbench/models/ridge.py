@@ -40,9 +40,7 @@ class Ridge(Estimator):
         """The window [B, L, C] less its profile and mean, and what that takes from the future [B, H or 1, C]."""
         values, future = inputs.values, None
         if inputs.phase is not None:
-            past, future = self.profile[self._phases(inputs.phase)].split(
-                [self.spec.lookback, self.spec.horizon], 1
-            )
+            past, future = self.profile[self._phases(inputs.phase)].split([self.spec.lookback, self.spec.horizon], 1)
             values = (values - past) * inputs.observed
         values = interpolate(values, inputs.observed)
         mean = values.mean(1, keepdim=True)
@@ -60,17 +58,13 @@ class Ridge(Estimator):
             self.profile = profile
             train, val = self._moments(data.train), self._moments(data.val)
             for anchor in ("mean", "last value"):
-                maps = {
-                    f"look-back {length}": self._solve(train, val, length, anchor)
-                    for length in self.lookbacks
-                }
+                maps = {f"look-back {length}": self._solve(train, val, length, anchor) for length in self.lookbacks}
                 if len(maps) > 1:
                     best = sorted(maps.values(), key=lambda weight: _error(weight, val))[:3]
                     maps["the mean of the best three look-backs"] = torch.stack(best).mean(0)
                 choice = f"centred on the {anchor}, {'with' if profile.any() else 'no'} seasonal profile"
                 candidates += [
-                    (_error(weight, val), f"{name}, {choice}", weight, profile)
-                    for name, weight in maps.items()
+                    (_error(weight, val), f"{name}, {choice}", weight, profile) for name, weight in maps.items()
                 ]
         _, choice, weight, self.profile = min(candidates, key=lambda candidate: candidate[0])
         self.weight = weight.to(self.weight)
@@ -90,9 +84,7 @@ class Ridge(Estimator):
     def _moments(self, samples: Samples) -> tuple[Tensor, Tensor, float]:
         """Means of x'x, x'y and y'y. Each step of the horizon is averaged over the rows where it is known."""
         spec, rows = self.spec, 0
-        xx, xy = (
-            torch.zeros(spec.lookback, size, dtype=torch.float64) for size in (spec.lookback, spec.horizon)
-        )
+        xx, xy = (torch.zeros(spec.lookback, size, dtype=torch.float64) for size in (spec.lookback, spec.horizon))
         yy, known = torch.zeros(2, spec.horizon, dtype=torch.float64)
         for inputs, target, mask, _ in samples.batches(batch_size_for(spec), 1 + MAX_ROWS // spec.outputs):
             window, removed = (part[..., -spec.outputs :] for part in self.adjust(inputs))
@@ -112,9 +104,7 @@ class Ridge(Estimator):
         variances, axes = torch.linalg.eigh(relative.T @ xx @ relative)
         directions, unit = relative @ axes, float(variances.mean()) + 1e-12
         loadings = directions.T @ (xy - xx @ level)
-        maps = (
-            level + directions @ (loadings / (variances[:, None] + unit * penalty)) for penalty in PENALTIES
-        )
+        maps = (level + directions @ (loadings / (variances[:, None] + unit * penalty)) for penalty in PENALTIES)
         return min(maps, key=lambda weight: _error(weight, val))
 
 

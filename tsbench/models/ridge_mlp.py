@@ -17,14 +17,12 @@ HARMONICS = 4
 class RidgeMlp(Backbone):
     targets = ("future",)
 
-    def __init__(
-        self, spec: Spec, d_model: PositiveInt, dropout: Rate, choose_lookback: bool = False
-    ) -> None:
+    def __init__(self, spec: Spec, d_model: PositiveInt, dropout: Rate, choose_lookback: bool = False) -> None:
         super().__init__(spec, "channels", d_model, normalise=False)
         self.ridge = Ridge(spec, choose_lookback)
         self.embedding = nn.Linear(spec.lookback + 2, d_model)
         self.channel = nn.Parameter(torch.zeros(spec.channels, d_model))
-        self.season = nn.Linear(2 * HARMONICS, d_model, bias=False)
+        self.season = nn.Linear(2 * HARMONICS, d_model, bias=False) if spec.calendar else None
         self.context = nn.Linear(d_model, d_model, bias=False)
         self.hidden = nn.Sequential(
             nn.GELU(), Dropout(dropout), nn.Linear(d_model, d_model), nn.GELU(), Dropout(dropout)
@@ -43,7 +41,7 @@ class RidgeMlp(Backbone):
         scale = (window.square().mean(1, keepdim=True) + 1e-2).sqrt()
         level = removed.mean(1, keepdim=True).tanh()
         x = self.embedding(torch.cat([window / scale, scale.log(), level], 1).mT) + self.channel  # [B, C, d]
-        if inputs.phase is not None:
+        if self.season and inputs.phase is not None:
             harmonics = torch.arange(1, HARMONICS + 1, device=x.device)
             angle = inputs.phase[:, None, None] * harmonics * (2 * math.pi / self.spec.season)
             x = x + self.season(torch.cat([angle.sin(), angle.cos()], -1))

@@ -61,20 +61,14 @@ class Rocket(Estimator):
 
     def fit(self, data: Fitting) -> None:
         self._draw_kernels()
-        self._draw_thresholds(
-            data.train.batch(torch.randint(len(data.train), (32,), device=data.train.device)).inputs
-        )
+        self._draw_thresholds(data.train.batch(torch.randint(len(data.train), (32,), device=data.train.device)).inputs)
         batches = data.train.batches(max(1, 2**13 // self.spec.lookback), MAX_CASES)
-        features, labels = zip(
-            *((self._features(b.inputs), b.target.flatten()) for b in batches), strict=True
-        )
+        features, labels = zip(*((self._features(b.inputs), b.target.flatten()) for b in batches), strict=True)
         self._fit_classifier(torch.cat(features).cpu(), torch.cat(labels).cpu())
 
     def _draw_kernels(self) -> None:
         """Three taps of 2 among six of -1, summed over a random few channels."""
-        shapes = torch.full((KERNELS, TAPS), -1.0).scatter(
-            1, torch.tensor(list(combinations(range(TAPS), 3))), 2.0
-        )
+        shapes = torch.full((KERNELS, TAPS), -1.0).scatter(1, torch.tensor(list(combinations(range(TAPS), 3))), 2.0)
         views, _, channels, _ = self.kernels.shape
         counts = ((min(channels, TAPS) + 1) ** torch.rand(views, KERNELS, 1)).long()
         chosen = torch.rand(views, KERNELS, channels).argsort(-1) < counts
@@ -90,9 +84,7 @@ class Rocket(Estimator):
             case = torch.randint(len(real), share.shape, device=share.device)
             rank = share * (real.sum((1, 2))[case] - 1).clamp(min=0)
             # Between two responses, never on one, where rounding would decide the count.
-            low, high = (
-                ordered[case, torch.arange(KERNELS), index.long()] for index in (rank.floor(), rank.ceil())
-            )
+            low, high = (ordered[case, torch.arange(KERNELS), index.long()] for index in (rank.floor(), rank.ceil()))
             self.thresholds[view, ..., 0] = torch.lerp(low, high, rank.frac()) + 1e-4
 
     def _fit_classifier(self, features: Tensor, labels: Tensor) -> None:
@@ -108,9 +100,7 @@ class Rocket(Estimator):
             dual = axes @ (inverse[:, None] * (axes.T @ y))
             return dual, dual / (axes.square() @ inverse)[:, None]
 
-        dual, misses = min(
-            map(solve, torch.logspace(-4, 1, 11).tolist()), key=lambda fit: fit[1].square().sum()
-        )
+        dual, misses = min(map(solve, torch.logspace(-4, 1, 11).tolist()), key=lambda fit: fit[1].square().sum())
         sharpness = min(
             (2 ** (power / 2) for power in range(9)),
             key=lambda factor: float(F.cross_entropy(factor * (y - misses), labels, label_smoothing=0.01)),
@@ -121,6 +111,4 @@ class Rocket(Estimator):
 
     def forward(self, inputs: Inputs) -> Tensor:
         parts = zip(*(x.split(max(1, 2**13 // self.spec.lookback)) for x in inputs[:2]), strict=True)
-        return (torch.cat([self._features(Inputs(*part)) for part in parts]) @ self.weight + self.bias)[
-            :, None
-        ]
+        return (torch.cat([self._features(Inputs(*part)) for part in parts]) @ self.weight + self.bias)[:, None]

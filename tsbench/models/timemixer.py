@@ -40,8 +40,7 @@ class PastMixing(nn.Module):
         for fine, up in reversed(list(enumerate(self.up))):
             trends[fine] = trends[fine] + up(trends[fine + 1])
         return [
-            x + self._across_width(season + trend)
-            for x, season, trend in zip(scales, seasons, trends, strict=True)
+            x + self._across_width(season + trend) for x, season, trend in zip(scales, seasons, trends, strict=True)
         ]
 
     def _across_width(self, x: Tensor) -> Tensor:
@@ -67,9 +66,7 @@ class TimeMixer(Backbone):
         self.value = ValueEmbedding(1, d_model)
         self.time = nn.Linear(len(spec.calendar), d_model, bias=False) if spec.calendar else None
         self.dropout = Dropout(dropout)
-        self.blocks = nn.Sequential(
-            *(PastMixing(lengths, d_model, d_ff, moving_average) for _ in range(layers))
-        )
+        self.blocks = nn.Sequential(*(PastMixing(lengths, d_model, d_ff, moving_average) for _ in range(layers)))
         self.predictors = nn.ModuleList(nn.Linear(length, spec.steps) for length in lengths)
 
     def forward(self, inputs: Inputs) -> Anchored:
@@ -82,8 +79,8 @@ class TimeMixer(Backbone):
                 x = x + self.time(inputs.time[:, :: 2**level][:, None, : x.shape[2]])
             scales.append(self.dropout(x.flatten(0, 1).permute(2, 0, 1).contiguous()))
             frames.append(frame)
-        mixed = sum(predict(x) for predict, x in zip(self.predictors, self.blocks(scales), strict=True))
+        first, *others = (predict(x) for predict, x in zip(self.predictors, self.blocks(scales), strict=True))
         loc, scale = frames[0]
         scale = scale / (self.gain[0] + 1e-10)
-        features = torch.unflatten(mixed, 1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
+        features = sum(others, first).unflatten(1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
         return Anchored(features, loc - self.shift[0] * scale, scale)

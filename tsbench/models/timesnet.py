@@ -74,15 +74,12 @@ class TimesBlock(nn.Module):
         return total
 
 
-def _folded(
-    kernels: tuple[tuple[Tensor, Tensor], ...], length: int, period: int
-) -> Callable[[Tensor], Tensor]:
+def _folded(kernels: tuple[tuple[Tensor, Tensor], ...], length: int, period: int) -> Callable[[Tensor], Tensor]:
     """Inception, GELU, Inception on rows of `period` steps."""
     rows = -(-length // period)
     turn = (0, 1) if period > rows else (0, 0)  # the long axis goes first
     expand, reduce = (
-        convolution(kernel.transpose(*turn), bias, max(rows, period), min(rows, period))
-        for kernel, bias in kernels
+        convolution(kernel.transpose(*turn), bias, max(rows, period), min(rows, period)) for kernel, bias in kernels
     )
 
     def fold(x: Tensor) -> Tensor:
@@ -111,9 +108,7 @@ class TimesNet(Backbone):
         self.calendar = CalendarEmbedding(spec, d_model, time_embedding)
         self.position = position(spec.lookback, d_model)
         self.dropout = Dropout(dropout)
-        self.extend = (
-            nn.Linear(spec.lookback, spec.lookback + spec.horizon) if spec.target == "future" else None
-        )
+        self.extend = nn.Linear(spec.lookback, spec.lookback + spec.horizon) if spec.target == "future" else None
         self.blocks = nn.ModuleList(TimesBlock(d_model, d_ff, top_k, kernels) for _ in range(layers))
         self.norm = nn.LayerNorm(d_model)  # one for all blocks
 
@@ -121,9 +116,7 @@ class TimesNet(Backbone):
         x = self.dropout(self.position(self.calendar(self.value(inputs.values), inputs)))  # [B, L, d]
         x = x.transpose(0, 1).contiguous()
         if self.extend:
-            x = torch.addmm(self.extend.bias[:, None], self.extend.weight, x.flatten(1)).view(
-                -1, *x.shape[1:]
-            )
+            x = torch.addmm(self.extend.bias[:, None], self.extend.weight, x.flatten(1)).view(-1, *x.shape[1:])
         for block in self.blocks:
             x = self.norm(block(x))
         return x.transpose(0, 1)  # [B, T, d]

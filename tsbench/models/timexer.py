@@ -23,9 +23,7 @@ class Layer(PostNormLayer):
     def consult(self, x: Tensor, covariates: Tensor) -> Tensor:
         x = self.attend(x)  # [B targets, patches + 1, d]
         overall = x[:, -1].unflatten(0, (len(covariates), -1))
-        overall = self.cross_norm(
-            overall + self.dropout(self.cross(overall, self.cross.remember(covariates)))
-        )
+        overall = self.cross_norm(overall + self.dropout(self.cross(overall, self.cross.remember(covariates))))
         return self.transform(torch.cat([x[:, :-1], overall.flatten(0, 1)[:, None]], 1))
 
 
@@ -58,12 +56,8 @@ class TimeXer(Backbone):
 
     def forward(self, inputs: Inputs) -> Tensor:
         values, count = inputs.values, self.endogenous
-        patches = (
-            values[:, -self.patches * self.patch :, -count:].transpose(1, 2).unflatten(2, (-1, self.patch))
-        )
-        x = torch.cat(
-            [self.position(self.embedding(patches)), self.global_token.expand(len(values), -1, -1, -1)], 2
-        )
+        patches = values[:, -self.patches * self.patch :, -count:].transpose(1, 2).unflatten(2, (-1, self.patch))
+        x = torch.cat([self.position(self.embedding(patches)), self.global_token.expand(len(values), -1, -1, -1)], 2)
         x = self.dropout(x.flatten(0, 1))
         others = values[..., : self.spec.channels - count or None]
         covariates = self.dropout(self.covariate_embedding(whole_series(others, inputs)))

@@ -10,9 +10,7 @@ from rich.text import Text
 
 def describe(result: dict[str, Any]) -> str:
     data = " ".join(filter(None, [result["dataset"], result["variant"]]))
-    return (
-        f"{result['task']} on {data}{' (made-up data)' * result['synthetic']}, protocol {result['protocol']}"
-    )
+    return f"{result['task']} on {data}{' (made-up data)' * result['synthetic']}, protocol {result['protocol']}"
 
 
 def number(value: float | None) -> str:
@@ -38,6 +36,4 @@ def print_scores(result: dict[str, Any]) -> None:
     cells = [[name, *(number(scores.get(metric)) for metric in shown)] for name, scores in rows.items()]
     print_table(f"Test scores: {describe(result)}", ["", *shown], cells)
     if result["protocol"] == "published":
-        print(
-            "protocol=published keeps the references' leaks: use these scores only to compare with their tables."
-        )
+        print("protocol=published keeps the references' leaks: use these scores only to compare with their tables.")

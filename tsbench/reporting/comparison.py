@@ -61,9 +61,7 @@ class Section:
 
     @property
     def metrics(self) -> list[str]:
-        shown = [
-            name for v in self.variants for name in v.result["shown"] if name in v.result["metrics"]["test"]
-        ]
+        shown = [name for v in self.variants for name in v.result["shown"] if name in v.result["metrics"]["test"]]
         return list(dict.fromkeys(shown))
 
     @property
@@ -71,9 +69,7 @@ class Section:
         """The validation score that all variants were judged by, or else one that they all have."""
         named = dict.fromkeys(variant.result["validation"]["metric"] for variant in self.variants)
         shared = [
-            name
-            for name in [*named, *self.metrics]
-            if all(name in v.result["metrics"]["val"] for v in self.variants)
+            name for name in [*named, *self.metrics] if all(name in v.result["metrics"]["val"] for v in self.variants)
         ]
         return shared[0]
 
@@ -81,9 +77,7 @@ class Section:
         """For each setting, such as a horizon, its variants from best to worst on validation."""
         criterion = self.criterion
         return {
-            setting: sorted(
-                variants, key=lambda v: as_error(criterion, v.values("metrics", "val", criterion).mean())
-            )
+            setting: sorted(variants, key=lambda v: as_error(criterion, v.values("metrics", "val", criterion).mean()))
             for setting, variants in group_by(self.variants, lambda variant: variant.setting).items()
         }
 
@@ -105,7 +99,7 @@ def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Any, list
 
 
 def _flatten(node: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in node.items():
         if isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
@@ -120,9 +114,7 @@ def collect(folders: list[Path]) -> tuple[list[Entry], dict[Path, str]]:
     for root in folders:
         if not root.is_dir():
             raise UserError(f"There is no folder {root}.")
-        for path in sorted(
-            {marker.parent for name in ("identity", "status") for marker in root.rglob(f"{name}.json")}
-        ):
+        for path in sorted({marker.parent for name in ("identity", "status") for marker in root.rglob(f"{name}.json")}):
             folder = RunFolder(path)
             try:
                 if folder.has("status") and (status := folder.read("status")).get("state") == "failed":
@@ -169,9 +161,7 @@ def compare(entries: list[Entry]) -> list[Section]:
 
 def _section(entries: list[Entry]) -> Section:
     axes = _axes(entries)
-    groups = group_by(
-        entries, lambda entry: (label(entry.result["setting"]), *(entry.config.get(key) for key in axes))
-    )
+    groups = group_by(entries, lambda entry: (label(entry.result["setting"]), *(entry.config.get(key) for key in axes)))
     variants = [
         Variant(
             dict(zip(axes, values[1:], strict=True)),
@@ -179,9 +169,7 @@ def _section(entries: list[Entry]) -> Section:
         )
         for values, runs in groups.items()
     ]
-    variants.sort(
-        key=lambda v: [(0, x, "") if isinstance(x, int | float) else (1, 0, str(x)) for x in v.axes.values()]
-    )
+    variants.sort(key=lambda v: [(0, x, "") if isinstance(x, int | float) else (1, 0, str(x)) for x in v.axes.values()])
     return Section(variants)
 
 

@@ -60,9 +60,8 @@ def _lines(chart: Chart, axes: Axes) -> None:
         axes.plot(x, y, color="C0", alpha=0.2, linewidth=0.8)
     marker = "." if chart.axis in ("plane", "epoch") else ""
     for name, (x, y) in chart.lines.items():
-        axes.plot(
-            x, np.array(y, float), **{"label": name, "linewidth": 1.2, "marker": marker} | LINES.get(name, {})
-        )
+        style: dict[str, Any] = {"linewidth": 1.2, "marker": marker} | LINES.get(name, {})
+        axes.plot(x, np.array(y, float), label=name, **style)
     if chart.band:
         x, low, high = np.array(chart.band, float)
         axes.fill_between(x, low, high, color="C0", alpha=0.2, linewidth=0, label="90 % interval")
@@ -90,9 +89,7 @@ def _confusion(counts: np.ndarray, classes: list[str], axes: Axes) -> None:
         axes.set_yticks(range(len(classes)), classes, fontsize=7)
         for row, column in np.argwhere(counts):
             colour = "white" if counts[row, column] > counts.max() / 2 else "black"
-            axes.text(
-                column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=6
-            )
+            axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=6)
 
 
 def learning_curves(history: list[dict[str, float]], metrics: list[str]) -> list[Chart]:
@@ -101,8 +98,6 @@ def learning_curves(history: list[dict[str, float]], metrics: list[str]) -> list
         chart = Chart(metric, axis="epoch")
         for split in ("train", "val", "test"):
             if (key := f"{split}_{metric}") in history[0]:
-                chart.line(
-                    split, [record["epoch"] for record in history], [record[key] for record in history]
-                )
+                chart.line(split, [record["epoch"] for record in history], [record[key] for record in history])
         charts += [chart] if chart.lines else []
     return charts

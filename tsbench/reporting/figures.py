@@ -22,9 +22,7 @@ def _score(variant: Variant, metric: str) -> tuple[float, float]:
 
 def _against(section: Section, axis: str, metric: str, axes: Axes) -> None:
     having = [variant for variant in section.variants if variant.axes[axis] is not None]
-    lines = group_by(
-        having, lambda variant: label({key: x for key, x in variant.axes.items() if key != axis})
-    )
+    lines = group_by(having, lambda variant: label({key: x for key, x in variant.axes.items() if key != axis}))
     for name, variants in list(lines.items())[:MAX_LINES]:
         means, spreads = zip(*(_score(variant, metric) for variant in variants), strict=True)
         x = [variant.axes[axis] for variant in variants]
@@ -34,17 +32,13 @@ def _against(section: Section, axis: str, metric: str, axes: Axes) -> None:
         scores = [variant.values("baselines", name, metric)[0] for variant in longest]
         axes.plot([variant.axes[axis] for variant in longest], scores, "--", color="0.4", label=name)
     values = [variant.axes[axis] for variant in having]
-    axes.set(
-        xlabel=axis, ylabel=f"test {metric}", xscale="log" if 0 < 50 * min(values) < max(values) else "linear"
-    )
+    axes.set(xlabel=axis, ylabel=f"test {metric}", xscale="log" if 0 < 50 * min(values) < max(values) else "linear")
     axes.legend(fontsize=7)
 
 
 def _bars(ranked: list[Variant], metric: str, axes: Axes) -> None:
     means, spreads = zip(*(_score(variant, metric) for variant in ranked), strict=True)
-    axes.barh(
-        range(len(ranked)), means, xerr=spreads, tick_label=[variant.label for variant in ranked], capsize=3
-    )
+    axes.barh(range(len(ranked)), means, xerr=spreads, tick_label=[variant.label for variant in ranked], capsize=3)
     for name, scores in list(ranked[0].result["baselines"].items())[:1]:
         axes.axvline(scores.get(metric) or np.nan, linestyle="--", color="0.4", label=name)
     axes.invert_yaxis()
@@ -64,9 +58,7 @@ def _curves(variants: list[Variant], criterion: str, axes: Axes) -> None:
 
 def _compute(variants: list[Variant], metric: str, axes: Axes) -> None:
     for variant in variants:
-        axes.scatter(
-            variant.values("seconds", "train").mean(), _score(variant, metric)[0], label=variant.label
-        )
+        axes.scatter(variant.values("seconds", "train").mean(), _score(variant, metric)[0], label=variant.label)
     axes.set(xlabel="training seconds", ylabel=f"test {metric}")
     axes.legend(fontsize=7)
 
@@ -74,9 +66,7 @@ def _compute(variants: list[Variant], metric: str, axes: Axes) -> None:
 def _cases(ranked: list[Variant]) -> list[Chart]:
     """The leader's test cases, with every variant's prediction of the same ones."""
     saved = [
-        [Chart(**chart) for chart in v.runs[0].folder.read("charts")]
-        for v in ranked
-        if v.runs[0].folder.has("charts")
+        [Chart(**chart) for chart in v.runs[0].folder.read("charts")] for v in ranked if v.runs[0].folder.has("charts")
     ]
     merged = []
     for index, first in enumerate(saved[0] if len(saved) == len(ranked) else []):
@@ -86,9 +76,7 @@ def _cases(ranked: list[Variant]) -> list[Chart]:
             own: Any = lines.get("predicted") or lines.get("filled") or lines.get("score")
             if own and _same(lines.get("true"), first.lines.get("true")):
                 shared[variant.label] = own
-        merged.append(
-            Chart(first.title, first.axis, shared, spans=first.spans, logarithmic=first.logarithmic)
-        )
+        merged.append(Chart(first.title, first.axis, shared, spans=first.spans, logarithmic=first.logarithmic))
     return saved[0] if merged and saved[0][0].matrix else merged
 
 
@@ -99,17 +87,13 @@ def _same(one: Any, other: Any) -> bool:
 
 def section_figures(section: Section) -> Iterator[tuple[str, bytes]]:
     metric, contests = section.metrics[0], list(section.contests().values())
-    leading = [ranked[place] for place in range(MAX_LINES) for ranked in contests if place < len(ranked)][
-        :MAX_LINES
-    ]
+    leading = [ranked[place] for place in range(MAX_LINES) for ranked in contests if place < len(ranked)][:MAX_LINES]
     numeric = [
         axis
         for axis in section.variants[0].axes
         if all(type(variant.axes[axis]) in (int, float, type(None)) for variant in section.variants)
     ]
-    painters: list[Callable[[Axes], None]] = [
-        partial(_against, section, axis, metric) for axis in numeric[:6]
-    ]
+    painters: list[Callable[[Axes], None]] = [partial(_against, section, axis, metric) for axis in numeric[:6]]
     if len(numeric) < len(section.variants[0].axes) or not numeric:
         painters += [partial(_bars, ranked[:MAX_LINES], metric) for ranked in contests[:4]]
     if trained := [variant for variant in leading if variant.runs[0].folder.has("history")]:

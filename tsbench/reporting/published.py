@@ -19,12 +19,10 @@ def published_figure(result: dict[str, Any], config: dict[str, Any]) -> str:
     comparable = result["protocol"] == "published" or result["task"] in EITHER_PROTOCOL
     if not (usual and comparable) or {"target", "block"} & set(result["setting"]):
         return ""
-    facts = {
-        f"{key}={value}" for key, value in (result["setting"] | {"lookback": result["lookback"]}).items()
-    }
+    facts = {f"{key}={value}" for key, value in (result["setting"] | {"lookback": result["lookback"]}).items()}
     for figure in _figures():
-        if all(
-            figure[key] == result[key] for key in ("task", "dataset", "variant", "model")
-        ) and facts >= set(figure["case"].split()):
+        if all(figure[key] == result[key] for key in ("task", "dataset", "variant", "model")) and facts >= set(
+            figure["case"].split()
+        ):
             return f"{figure['metric']} {figure['value']}, {figure['source']}"
     return ""

@@ -29,9 +29,7 @@ def write_report(folders: list[Path]) -> None:
     tables += m4_summary(sections)
     if failed:
         tables.append(
-            Table(
-                "Failed or unfinished", ["job", "cause"], [[path.name, why] for path, why in failed.items()]
-            )
+            Table("Failed or unfinished", ["job", "cause"], [[path.name, why] for path, why in failed.items()])
         )
 
     target = folders[0] / "report"
@@ -39,15 +37,11 @@ def write_report(folders: list[Path]) -> None:
     for table in tables:
         for name, picture in table.figures:
             (target / name).write_bytes(picture)
-    page = jinja2.Template(
-        (resources.files(__package__) / "report.html").read_text(encoding="utf-8"), autoescape=True
-    )
+    page = jinja2.Template((resources.files(__package__) / "report.html").read_text(encoding="utf-8"), autoescape=True)
     texts = {
         "md": "\n\n".join(table.markdown() for table in tables),
         "tex": "\n\n".join(table.latex() for table in tables),
-        "html": page.render(
-            title=folders[0].resolve().name, tables=tables, base64=lambda x: b64encode(x).decode()
-        ),
+        "html": page.render(title=folders[0].resolve().name, tables=tables, base64=lambda x: b64encode(x).decode()),
     }
     for suffix, text in texts.items():
         (target / f"report.{suffix}").write_text(text + "\n", encoding="utf-8")

@@ -11,9 +11,7 @@ NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 def _as_text(cell: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running the cell."""
-    return (
-        f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
-    )
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
 def to_csv(table: pd.DataFrame, target: Any) -> None:

@@ -30,9 +30,7 @@ class Table:
 
         lines = [list(map(escape, self.header)), ["---"] * len(self.header)]
         for index, row in enumerate(self.rows):
-            lines.append(
-                [f"**{escape(cell)}**" if index in self.best and cell else escape(cell) for cell in row]
-            )
+            lines.append([f"**{escape(cell)}**" if index in self.best and cell else escape(cell) for cell in row])
         grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         pictures = [f"![]({name})" for name, _ in self.figures]
         return "\n\n".join([f"## {escape(self.title)}", grid, *map(escape, self.notes), *pictures])
@@ -42,9 +40,7 @@ class Table:
             return "".join(LATEX.get(character, character) for character in text)
 
         def line(cells: list[str], bold: bool = False) -> str:
-            return (
-                " & ".join(rf"\textbf{{{escape(cell)}}}" if bold else escape(cell) for cell in cells) + r" \\"
-            )
+            return " & ".join(rf"\textbf{{{escape(cell)}}}" if bold else escape(cell) for cell in cells) + r" \\"
 
         body = [line(row, index in self.best) for index, row in enumerate(self.rows)]
         opening = [r"\begin{table}", r"\centering", rf"\caption{{{escape(self.title)}}}"]
@@ -78,10 +74,7 @@ def section_table(section: Section) -> Table:
             f"validation {criterion}": _spread(variant.values("metrics", "val", criterion)),
         }
         | {metric: _spread(variant.values("metrics", "test", metric)) for metric in metrics}
-        | {
-            f"{name} {metrics[0]}": _spread(variant.values("baselines", name, metrics[0])[:1])
-            for name in baselines
-        }
+        | {f"{name} {metrics[0]}": _spread(variant.values("baselines", name, metrics[0])[:1]) for name in baselines}
         | {
             "published": published_figure(variant.result, variant.runs[0].config),
             "test windows": f"{variant.result['windows']['test']:,}",
@@ -100,10 +93,7 @@ def section_table(section: Section) -> Table:
         header,
         [[row[key] for key in header] for row in cells],
         {index for index, variant in enumerate(variants) if id(variant) in leaders},
-        [
-            f"{setting}: " * (len(settings) > 1) + verdict(ranked, judged)
-            for setting, ranked in contests.items()
-        ],
+        [f"{setting}: " * (len(settings) > 1) + verdict(ranked, judged) for setting, ranked in contests.items()],
     )
 
 
@@ -125,9 +115,7 @@ def records(sections: list[Section]) -> list[dict[str, Any]]:
                     f"{metric}_mean": values.mean(),
                     f"{metric}_std": values.std(ddof=1) if len(values) > 1 else None,
                 }
-            row |= {
-                f"{name}_{metrics[0]}": scores.get(metrics[0]) for name, scores in result["baselines"].items()
-            }
+            row |= {f"{name}_{metrics[0]}": scores.get(metrics[0]) for name, scores in result["baselines"].items()}
             row |= {
                 "published": published_figure(result, variant.runs[0].config),
                 "test_windows": result["windows"]["test"],
@@ -146,18 +134,12 @@ def m4_summary(sections: list[Section]) -> list[Table]:
     """The competition's summary: scores weighted by each group's number of series, and OWA taken afterwards."""
 
     def recipe(run: Entry) -> tuple[Any, ...]:
-        return run.result["protocol"], *(
-            (key, value) for key, value in run.config.items() if key != "dataset.group"
-        )
+        return run.result["protocol"], *((key, value) for key, value in run.config.items() if key != "dataset.group")
 
-    variants = [
-        variant for section in sections for variant in section.variants if variant.result["dataset"] == "m4"
-    ]
+    variants = [variant for section in sections for variant in section.variants if variant.result["dataset"] == "m4"]
     rows = []
     for members in group_by(variants, lambda variant: recipe(variant.runs[0])).values():
-        others = [
-            variant for variant in members if variant.result["variant"] in ("weekly", "daily", "hourly")
-        ]
+        others = [variant for variant in members if variant.result["variant"] in ("weekly", "daily", "hourly")]
         for groups in [members] + [others] * (len(others) == 3 < len(members)):
             names = sorted({variant.result["variant"] for variant in groups})
             if len(names) == len(groups) > 1:

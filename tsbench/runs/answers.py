@@ -13,17 +13,11 @@ def write_answer(run: Run, source: Path, output: Path | None, plot: str | bool |
     if output and output.suffix.lower() not in (".csv", ".parquet"):
         raise UserError(f"The output must end in .csv or .parquet, and {output.name} does not.")
     picture = (
-        Path(plot)
-        if isinstance(plot, str)
-        else (output or Path("prediction")).with_suffix(".png")
-        if plot
-        else None
+        Path(plot) if isinstance(plot, str) else (output or Path("prediction")).with_suffix(".png") if plot else None
     )
     answer = run.answer(source, samples)
     tables = {output: answer.table} if output else {}
-    tables |= {
-        output.with_stem(f"{output.stem}_{name}"): table for name, table in answer.extras.items() if output
-    }
+    tables |= {output.with_stem(f"{output.stem}_{name}"): table for name, table in answer.extras.items() if output}
     for path in filter(None, [*tables, picture]):
         if path.exists() and path.samefile(source):
             raise UserError(f"{path} is the input file; choose another output.")

@@ -37,9 +37,7 @@ class Candidate(Estimator):
 
 def pick_score(scores: Scores, metric: str) -> float:
     if metric not in scores:
-        raise UserError(
-            f"This task and head have no score '{metric}' for trainer.monitor. {suggest(metric, scores)}"
-        )
+        raise UserError(f"This task and head have no score '{metric}' for trainer.monitor. {suggest(metric, scores)}")
     return scores[metric]
 
 
@@ -52,9 +50,7 @@ def fit_closed_form(parts: Parts, predictor: Predictor, split: str = "train") ->
         return as_error(task.criterion, scores[task.criterion])
 
     seed_everything(parts.settings["seed"], 0)
-    predictor.eval().fit(
-        Fitting(task.samples[split].to(parts.device), task.samples["val"].to(parts.device), error)
-    )
+    predictor.eval().fit(Fitting(task.samples[split].to(parts.device), task.samples["val"].to(parts.device), error))
 
 
 def make_trainer(parts: Parts, predictor: Predictor, checkpoints: Checkpoints) -> Trainer:

@@ -32,9 +32,7 @@ class RunFolder:
         try:
             return read_json(self.path / f"{name}.json")
         except (OSError, ValueError) as error:
-            raise UserError(
-                f"{self.path} is not a whole run folder: {name}.json is missing or damaged."
-            ) from error
+            raise UserError(f"{self.path} is not a whole run folder: {name}.json is missing or damaged.") from error
 
     def write(self, name: str, value: Any) -> None:
         write_json(self.path / f"{name}.json", value, indent=None if name in ("task", "charts") else 1)
@@ -56,18 +54,14 @@ class RunFolder:
             with FileLock(self.path / ".lock", timeout=0):
                 yield
         except Timeout:
-            raise UserError(
-                f"Another process is running in {self.path}; wait, or choose another folder."
-            ) from None
+            raise UserError(f"Another process is running in {self.path}; wait, or choose another folder.") from None
 
     def claim(self, settings: dict[str, Any], identity: dict[str, str], replace_stale: bool) -> None:
         """Make the folder this run's. What is in it afterwards may be resumed or reused."""
         if not self.has("identity"):
             if taken := [name for name in PRODUCTS + ARRAYS if (self.path / name).exists()]:
                 raise UserError(f"{self.path} already holds {taken[0]}; choose another hydra.run.dir.")
-        elif changed := [
-            part for part, value in identity.items() if self.read("identity").get(part) != value
-        ]:
+        elif changed := [part for part, value in identity.items() if self.read("identity").get(part) != value]:
             if not replace_stale and (self.path / "checkpoints").exists():
                 raise UserError(
                     f"{self.path} holds a run with different {' and '.join(changed)}. "

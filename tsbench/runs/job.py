@@ -24,9 +24,7 @@ log = logging.getLogger(__name__)
 
 class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            record.getMessage(), file=sys.stderr if record.levelno > logging.INFO else sys.stdout, flush=True
-        )
+        print(record.getMessage(), file=sys.stderr if record.levelno > logging.INFO else sys.stdout, flush=True)
 
 
 def log_to_console() -> None:
@@ -70,6 +68,7 @@ class Job:
     """Returns the validation score, which is what a sweeper should optimise."""
 
     config_dir: Path | None
+    overrides: list[str]
     call: str  # tells this command's jobs from those that earlier commands left in the sweep's folder
 
     def __call__(self, config: DictConfig) -> float:
@@ -80,7 +79,7 @@ class Job:
         settings, path = to_settings(config, hydra.runtime.choices), Path(hydra.runtime.output_dir)
         if hydra.mode == RunMode.MULTIRUN:
             _share_cores(hydra.launcher)
-            return self._run_in_sweep(settings, RunFolder(path))
+            return self._run_in_sweep(settings, RunFolder(path), self._what_differs(hydra))
         from tsbench.training import distributed
 
         with distributed.process_group():
@@ -90,7 +89,11 @@ class Job:
                 raise SystemExit(f"tsbench: {error}") from error
             return folder.read("result")["validation"]["value"] if distributed.rank() == 0 else math.nan
 
-    def _run_in_sweep(self, settings: Settings, folder: RunFolder) -> float:
+    def _what_differs(self, hydra: Any) -> str:
+        """The overrides that the sweeper made: those that the command line does not hold as they are."""
+        return ", ".join(override for override in hydra.overrides.task if override not in self.overrides)
+
+    def _run_in_sweep(self, settings: Settings, folder: RunFolder, name: str) -> float:
         """A failure is recorded and reported at once, and does not reach the launcher, which would stop."""
         from tsbench.run import run
         from tsbench.runs.parts import Parts
@@ -102,7 +105,7 @@ class Job:
         with folder.logging():
             try:
                 parts = Parts(check(settings))
-                result, reused = run(parts, parts.source(), folder, sweep=folder.path.parent.name)
+                result, reused = run(parts, parts.source(), folder, folder.path.parent.name, name)
             except (Exception, SystemExit) as error:
                 reason = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
                 log.error("FAILED %s: %s (see its run.log)", folder.path.name, reason)

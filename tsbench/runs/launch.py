@@ -31,7 +31,7 @@ def launch(flags: list[str], overrides: list[str], config_dir: Path | None) -> i
         config_dir = config_dir.resolve()
         use_config_dir(config_dir)
         flags = [*flags, "--config-dir", str(config_dir)]
-    job = Job(config_dir, call=secrets.token_hex(8))
+    job = Job(config_dir, overrides, call=secrets.token_hex(8))
 
     @hydra.main("pkg://tsbench.conf", "config", version_base="1.3")
     def run_job(config: DictConfig) -> float:

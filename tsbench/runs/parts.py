@@ -48,9 +48,7 @@ class Parts:
                     "asks for; see 'tsbench list'."
                 )
         if chosen["positional_encoding"] != "sinusoidal" and "position" not in self.settings["model"]:
-            raise UserError(
-                f"model={chosen['model']} has no positional encoding to choose; leave that override out."
-            )
+            raise UserError(f"model={chosen['model']} has no positional encoding to choose; leave that override out.")
 
     def source(self, frame: Any = None) -> Source:
         source = self.make("dataset")()

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import yaml
+from pydantic import TypeAdapter
 
 from tsbench.config.catalogue import own_targets
 from tsbench.config.schema import Settings, build, targets
@@ -49,9 +50,7 @@ class Run:
         self.path, self._folder, self._epoch = path, RunFolder(path), epoch
         self.config = self._folder.settings()
         if (found := self._folder.read("identity").get("format")) != FORMAT:
-            raise UserError(
-                f"{path} has format {found} and this tsbench reads format {FORMAT}; upgrade tsbench."
-            )
+            raise UserError(f"{path} has format {found} and this tsbench reads format {FORMAT}; upgrade tsbench.")
         if not trust and (foreign := sorted(set(targets(self.config)) - own_targets())):
             raise UserError(
                 f"{path} names {foreign[0]}, which is not part of tsbench, and loading the run would execute it. "
@@ -86,9 +85,7 @@ class Run:
     @cached_property
     def _loaded(self) -> tuple[Parts, Predictor]:
         parts, saved = Parts(self.config), self._folder.read("task")
-        parts.task.spec = Spec(
-            **{key: tuple(x) if isinstance(x, list) else x for key, x in saved["spec"].items()}
-        )
+        parts.task.spec = TypeAdapter(Spec).validate_python(saved["spec"])
         parts.task.state = saved["state"]
         weights = Checkpoints(self.path / "checkpoints").load("best" if self._epoch is None else self._epoch)
         predictor = parts.predictor(parts.task.spec)
@@ -106,9 +103,7 @@ class Run:
         told = {name: value for name, value in self.config["dataset"].items() if name in SPELLING}
         file: File = build({"_target_": "tsbench.data.file.File"} | told | self._spelling, "dataset")()
         if samples and not predictor.head.probabilistic:
-            raise UserError(
-                "This run's head gives a single guess; train with head=gaussian or hypotheses for samples."
-            )
+            raise UserError("This run's head gives a single guess; train with head=gaussian or hypotheses for samples.")
         if not 0 <= samples <= 1000:
             raise UserError("The number of samples must be from 0 to 1000.")
         file = file.of(data if isinstance(data, pd.DataFrame) else Path(data))
@@ -128,14 +123,10 @@ class Run:
         source = parts.source(data)
         if (fingerprint := source.fingerprint()) != self._folder.read("identity")["data"]:
             names = ", ".join(str(file) for file in source.files()[:3]) or "The data"
-            raise UserError(
-                f"{names}: the content differs from what this run was trained on (its hash has changed)."
-            )
+            raise UserError(f"{names}: the content differs from what this run was trained on (its hash has changed).")
         state = parts.task.state
         parts.task.prepare(source.read(parts.task.kind, fingerprint))
-        output = RunFolder(
-            self.path / "evaluation" / ("best" if self._epoch is None else f"epoch_{self._epoch}")
-        )
+        output = RunFolder(self.path / "evaluation" / ("best" if self._epoch is None else f"epoch_{self._epoch}"))
         output.path.mkdir(parents=True, exist_ok=True)
         result = parts.describe(source) | {"metrics": {"test": parts.test(predictor, output.path)}}
         result["baselines"] = parts.baselines()

@@ -57,9 +57,7 @@ def reconstruction_errors(evaluate: Evaluator) -> Detector:
         for batch, prediction in evaluate(windows):
             squares = ((prediction.point - batch.target) * batch.mask).square().sum(-1)
             if not squares.isfinite().all():
-                squares = squares.nan_to_num(
-                    np.inf, np.inf
-                )  # so that a diverged model is not taken for a gap
+                squares = squares.nan_to_num(np.inf, np.inf)  # so that a diverged model is not taken for a gap
             errors[batch.rows.numpy()] = (squares / batch.mask.sum(-1)).numpy()
         return errors
 
@@ -113,9 +111,7 @@ class AnomalyDetection(Task):
         self.samples = {
             "train": Windows(Rows(normal, scaler, spec), spec, origins),
             "val": Covered(normal, scaler, spec, held_out, stride),
-            "disturbed": Covered(
-                self._disturbed(panel, scaler, held_out), scaler, spec, held_out, self.score_stride
-            ),
+            "disturbed": Covered(self._disturbed(panel, scaler, held_out), scaler, spec, held_out, self.score_stride),
             "test": Covered(data.test, self._scaler_for(data.test), spec, data.test.bounds[:-1], stride),
         }
         if self.published:
@@ -181,8 +177,7 @@ class AnomalyDetection(Task):
         if self.smooth == 1:
             return [merged[span] for span in windows.spans]
         smoothed = (
-            pd.Series(merged[span]).rolling(self.smooth, min_periods=1, center=True).mean()
-            for span in windows.spans
+            pd.Series(merged[span]).rolling(self.smooth, min_periods=1, center=True).mean() for span in windows.spans
         )
         return [scores.to_numpy() for scores in smoothed]
 
@@ -201,9 +196,7 @@ class AnomalyDetection(Task):
         test, val = self._covered("test"), self._covered("val")
         errors, labels = detect(test), test.panel.labels
         timelines = self._row_scores(test, errors)
-        if (
-            self.published
-        ):  # one threshold from training and test errors; windows end to end, overlaps and all
+        if self.published:  # one threshold from training and test errors; windows end to end, overlaps and all
             pooled = np.nanquantile(np.r_[detect(self._covered("all_normal")), errors], self.quantile)
             thresholds = [float(pooled)] * len(val.spans)
             judged = [
@@ -214,12 +207,10 @@ class AnomalyDetection(Task):
             normal = self._row_scores(val, detect(val))
             everything = np.concatenate(normal)
             thresholds = [
-                float(np.nanquantile(everything if np.isnan(part).all() else part, self.quantile))
-                for part in normal
+                float(np.nanquantile(everything if np.isnan(part).all() else part, self.quantile)) for part in normal
             ]
             judged = [
-                (np.arange(span.start, span.stop), part)
-                for span, part in zip(test.spans, timelines, strict=True)
+                (np.arange(span.start, span.stop), part) for span, part in zip(test.spans, timelines, strict=True)
             ]
         limits = np.array(thresholds)[self._known(test.panel)]
         each = [
@@ -232,9 +223,7 @@ class AnomalyDetection(Task):
             np.save(record.folder / "scores.npy", np.concatenate(timelines))
             record.charts += _charts(test.panel, timelines, limits)
         flagged = np.mean(np.concatenate(timelines) > np.repeat(limits, test.panel.lengths))
-        means = {
-            name: float(np.mean([scores[name] for scores in each])) for name in (each[0] if each else ())
-        }
+        means = {name: float(np.mean([scores[name] for scores in each])) for name in (each[0] if each else ())}
         return means | {"flagged": float(flagged), "threshold": float(limits.mean())}
 
     def setting(self) -> dict[str, Any]:
@@ -260,9 +249,7 @@ class AnomalyDetection(Task):
         found = keys.iloc[starts].rename(columns={keys.columns[-1]: "start"}).reset_index(drop=True)
         found["end"], found["rows"] = keys.iloc[ends - 1, -1].reset_index(drop=True), ends - starts
         found["peak_score"] = [scores[start:end].max() for start, end in zip(starts, ends, strict=True)]
-        return Answer(
-            keys.assign(score=scores, anomaly=flags), _charts(panel, timelines, limits), {"events": found}
-        )
+        return Answer(keys.assign(score=scores, anomaly=flags), _charts(panel, timelines, limits), {"events": found})
 
 
 def _charts(panel: Panel, timelines: list[np.ndarray], thresholds: np.ndarray) -> list[Chart]:

@@ -53,9 +53,7 @@ class ArrayFiles:
         self.paths = (folder / "pred.npy", folder / "true.npy")
         for path in self.paths:
             with path.open("wb") as file:
-                np.lib.format.write_array_header_1_0(
-                    file, {"descr": "<f4", "fortran_order": False, "shape": shape}
-                )
+                np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
 
     def append(self, predicted: Tensor, truth: Tensor, mask: Tensor) -> None:
         for path, values in zip(self.paths, (predicted, truth.masked_fill(~mask, torch.nan)), strict=True):

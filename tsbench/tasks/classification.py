@@ -34,9 +34,7 @@ TEST_SHARE = 0.2
 class CaseSamples(Samples):
     """Cases padded on the right. Gaps are interpolated but stay unobserved; an overlong case is resampled."""
 
-    def __init__(
-        self, panel: Panel, chosen: np.ndarray, scaler: Scaler, length: int, labels: list[str]
-    ) -> None:
+    def __init__(self, panel: Panel, chosen: np.ndarray, scaler: Scaler, length: int, labels: list[str]) -> None:
         check_shape("The padded cases", len(chosen) * length, len(panel.columns))
         scaled, self.labels = scaler.scale(panel), [labels[case] for case in chosen] if labels else []
         self.values = torch.zeros(len(chosen), length, len(panel.columns))
@@ -46,9 +44,7 @@ class CaseSamples(Samples):
             observed = ~values.isnan()
             values = interpolate(values.nan_to_num(0), observed)
             if values.shape[1] > length:
-                values = torch.nn.functional.interpolate(
-                    values.mT, length, mode="linear", align_corners=True
-                ).mT
+                values = torch.nn.functional.interpolate(values.mT, length, mode="linear", align_corners=True).mT
                 observed = observed[:, torch.linspace(0, observed.shape[1] - 1, length).round().long()]
             self.values[row, : values.shape[1]], self.observed[row, : values.shape[1]] = values, observed
         self.classes = torch.zeros(len(chosen), dtype=torch.long)
@@ -58,14 +54,10 @@ class CaseSamples(Samples):
 
     def batch(self, rows: Tensor) -> Batch:
         target = self.classes[rows, None, None]
-        return Batch(
-            Inputs(self.values[rows], self.observed[rows]), target, torch.ones_like(target).bool(), rows
-        )
+        return Batch(Inputs(self.values[rows], self.observed[rows]), target, torch.ones_like(target).bool(), rows)
 
 
-def stratified(
-    labels: np.ndarray, cases: np.ndarray, share: float, spare: int
-) -> tuple[np.ndarray, np.ndarray]:
+def stratified(labels: np.ndarray, cases: np.ndarray, share: float, spare: int) -> tuple[np.ndarray, np.ndarray]:
     """A share of each class, at least one case but leaving `spare`, and the rest. It is the same for every seed."""
     shuffled = np.random.default_rng(0).permutation(cases)
     members = (shuffled[labels[shuffled] == label] for label in np.unique(labels[cases]))
@@ -100,9 +92,7 @@ class Classification(Task):
             raise UserError(
                 f"{len(labels)} cases of {len(classes)} classes are too few; two classes of two are needed."
             )
-        val, train = (
-            (known[:0], known) if self.published else stratified(labels, known, self.val_fraction, spare=1)
-        )
+        val, train = (known[:0], known) if self.published else stratified(labels, known, self.val_fraction, spare=1)
         train, _ = stratified(labels, train, self.train_fraction, spare=0)
         scaler = test_scaler = _fit_scaler(own.panel, train)
         length = int(own.panel.lengths[known].max())
@@ -122,17 +112,13 @@ class Classification(Task):
             return made
 
         self.samples = {"train": samples(own, train), "test": samples(other, test, test_scaler)}
-        self.samples["val"] = (
-            self.samples["test"] if self.published else samples(own, val if len(val) else train)
-        )
+        self.samples["val"] = self.samples["test"] if self.published else samples(own, val if len(val) else train)
         self.samples["train_and_val"] = samples(own, np.union1d(train, val))
 
     @staticmethod
     def _require_channels(panel: Panel, channels: int) -> None:
         if len(panel.columns) != channels:
-            raise UserError(
-                f"These cases have {len(panel.columns)} channels and the training cases {channels}."
-            )
+            raise UserError(f"These cases have {len(panel.columns)} channels and the training cases {channels}.")
 
     def monitor(self) -> str:
         """On a few dozen cases accuracy moves in steps too coarse to choose an epoch by."""
@@ -182,6 +168,4 @@ class Classification(Task):
         for chart, span in zip(charts, panel.spans(), strict=False):
             for name, values in zip(panel.columns[:EXAMPLES], panel.values[span].T, strict=False):
                 chart.line(name, np.arange(len(values)), values)
-        return Answer(
-            table.join(pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])), charts
-        )
+        return Answer(table.join(pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])), charts)

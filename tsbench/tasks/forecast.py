@@ -51,9 +51,7 @@ class Forecast(Task):
     def _units(self, panel: Panel, scaler: Scaler, origins: np.ndarray) -> tuple[Tensor, Tensor]:
         """[B, 1, O] mean and deviation of the series that each origin continues."""
         owners = np.searchsorted(panel.bounds, origins) - 1
-        mean, std = (
-            torch.from_numpy(part[owners, None, -self.spec.outputs :]) for part in (scaler.mean, scaler.std)
-        )
+        mean, std = (torch.from_numpy(part[owners, None, -self.spec.outputs :]) for part in (scaler.mean, scaler.std))
         return mean, std
 
     def _chart(
@@ -64,17 +62,13 @@ class Forecast(Task):
         mean, std = scaler.mean[owner, channel], scaler.std[owner, channel]
         horizon = self.spec.horizon
         first = max(panel.bounds[owner], origin - min(self.spec.lookback, 4 * horizon))
-        chart, x = series.chart_axis(
-            panel, panel.columns[channel], origin - 1, np.arange(first - origin, horizon) + 1
-        )
+        chart, x = series.chart_axis(panel, panel.columns[channel], origin - 1, np.arange(first - origin, horizon) + 1)
         chart.line("observed", x[:-horizon], panel.values[first:origin, channel])
         if origin < panel.bounds[owner + 1]:
             chart.line("true", x[-horizon:], panel.values[origin : origin + horizon, channel])
         chart.line("predicted", x[-horizon:], prediction.point[index, :, channel].numpy() * std + mean)
         if prediction.samples is not None:
-            edges = (
-                edge[0, :, channel].numpy() * std + mean for edge in interval(prediction.samples[index, None])
-            )
+            edges = (edge[0, :, channel].numpy() * std + mean for edge in interval(prediction.samples[index, None]))
             chart.band = [x[-horizon:].tolist(), *(edge.tolist() for edge in edges)]
         return chart
 
@@ -86,7 +80,8 @@ class Forecast(Task):
             Scaler.from_state(self.state["scaler"])
         )
         windows, ends = self._windows_after(panel, Rows(panel, scaler, self.spec)), panel.bounds[1:]
-        names, parts, charts = panel.columns[-self.spec.outputs :], [], []
+        names, parts = panel.columns[-self.spec.outputs :], []
+        charts: list[Chart] = []
         for batch, prediction in evaluate(windows, DRAWS):
             if blind := (~batch.inputs.observed[..., -len(names) :].any(1)).nonzero().tolist():
                 where = panel.ids[batch.rows[blind[0][0]]]
@@ -100,8 +95,7 @@ class Forecast(Task):
             if not charts:
                 cells = [(i, channel) for i in range(len(batch.rows)) for channel in range(-len(names), 0)]
                 charts = [
-                    self._chart(panel, scaler, ends[i], prediction, i, channel)
-                    for i, channel in cells[:EXAMPLES]
+                    self._chart(panel, scaler, ends[i], prediction, i, channel) for i, channel in cells[:EXAMPLES]
                 ]
         horizon = self.spec.horizon
         table = series.keys(
@@ -112,9 +106,5 @@ class Forecast(Task):
         )
         values = torch.cat(parts, 1).flatten(1, 2).numpy()
         suffixes = ("", "_lower_90", "_upper_90")[: len(values)]
-        columns = {
-            name + suffix: values[k, :, i]
-            for i, name in enumerate(names)
-            for k, suffix in enumerate(suffixes)
-        }
-        return Answer(table.join(pd.DataFrame(columns), lsuffix="_"), charts)
+        columns = {name + suffix: values[k, :, i] for i, name in enumerate(names) for k, suffix in enumerate(suffixes)}
+        return Answer(pd.DataFrame(dict(table) | columns), charts)

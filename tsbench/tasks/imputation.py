@@ -49,9 +49,7 @@ class MaskedWindows(Windows):
         inputs, target, observed, _ = super().batch(rows)
         stretches = torch.randint_like(rows, POOL) if self.stretches is None else self.stretches[rows]
         hidden = (
-            self.pattern.unfold(0, self.cells, 1)[stretches]
-            .view(len(rows), -1, self.spec.lookback)
-            .transpose(1, 2)
+            self.pattern.unfold(0, self.cells, 1)[stretches].view(len(rows), -1, self.spec.lookback).transpose(1, 2)
         )
         shown = observed & ~hidden
         return Batch(inputs._replace(values=target * shown, observed=shown), target, observed & hidden, rows)
@@ -90,12 +88,8 @@ class Imputation(Task):
             )
         series.tell_split(data, first, borders)
         training = between(first, borders[0], rows)
-        for part, chosen in (
-            ("training", training),
-            ("validation", between(*borders[:2], rows)),
-            ("test", between(*borders[1:], rows)),
-        ):
-            series.require_observed(data, chosen, part)
+        for part, begin, end in zip(series.PARTS.values(), (first, *borders), borders, strict=False):
+            series.require_observed(data, between(begin, end, rows), part)
         self.panel, self.scaler = data, Scaler.standard(data, training)
         calendar = series.calendar_of(data)
         self.spec = Spec(
@@ -111,9 +105,7 @@ class Imputation(Task):
         self.state = series.state_of(data, self.scaler)
         shared, block = Rows(data, self.scaler, self.spec), self.block if self.pattern == "blocks" else 1
         self.samples = {
-            split: MaskedWindows(
-                shared, self.spec, origins, self.mask_rate, block, seed, fixed=split != "train"
-            )
+            split: MaskedWindows(shared, self.spec, origins, self.mask_rate, block, seed, fixed=split != "train")
             for seed, (split, origins) in enumerate(parts.items())
         }
 
@@ -141,9 +133,7 @@ class Imputation(Task):
                         filled = filled * self.scaler.std[owner] + self.scaler.mean[owner]
                         record.charts.append(_chart(self.panel, end - length, filled, channel))
         if not scores.scores():
-            raise UserError(
-                f"task.mask_rate={self.mask_rate} hides no cell of the {split} windows; raise it."
-            )
+            raise UserError(f"task.mask_rate={self.mask_rate} hides no cell of the {split} windows; raise it.")
         if arrays:
             arrays.finish(scores.scores())
         return scores.scores()
@@ -154,9 +144,7 @@ class Imputation(Task):
         series.require_same_step(panel, self.state)
         series.require_rows(panel, length)
         gaps = np.isnan(panel.values)
-        scaler = Scaler.standard(panel, np.ones(len(gaps), bool)).adopt(
-            Scaler.from_state(self.state["scaler"])
-        )
+        scaler = Scaler.standard(panel, np.ones(len(gaps), bool)).adopt(Scaler.from_state(self.state["scaler"]))
         ends = covering(panel.bounds[:-1], panel.bounds[1:], length, max(1, length // 2))
         # Where windows overlap, the one with more context on both sides counts for more.
         weight = np.minimum(np.arange(length) + 1, length - np.arange(length))[:, None]
@@ -165,9 +153,7 @@ class Imputation(Task):
             for end, window in zip(ends[batch.rows.numpy()], prediction.point.numpy(), strict=True):
                 total[end - length : end] += window * weight
                 weights[end - length : end] += weight
-        filled = np.where(
-            gaps, total / weights * per_row(scaler.std, panel) + per_row(scaler.mean, panel), np.nan
-        )
+        filled = np.where(gaps, total / weights * per_row(scaler.std, panel) + per_row(scaler.mean, panel), np.nan)
         charts = []
         for channel in np.flatnonzero(gaps.any(0))[:EXAMPLES]:
             start = int(ends[np.searchsorted(ends, gaps[:, channel].argmax(), "right")]) - length
@@ -193,6 +179,5 @@ def _completed(table: Table, panel: Panel, filled: np.ndarray) -> pd.DataFrame:
             result.insert(position, name, keys[name])
     gaps = np.isnan(panel.values)
     result[[table.column(name) for name in panel.columns]] = np.where(gaps, filled, panel.values)
-    return result.join(
-        pd.DataFrame(gaps, columns=[f"{name}_filled" for name in panel.columns]), lsuffix="_earlier"
-    )
+    flags = pd.DataFrame(gaps, columns=[f"{name}_filled" for name in panel.columns])
+    return result.rename(columns={name: f"{name}_earlier" for name in flags}).join(flags)

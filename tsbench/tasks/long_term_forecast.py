@@ -64,15 +64,10 @@ class LongTermForecast(Forecast):
         )
         self.state = series.state_of(panel, self.scaler)
         shared, self.samples = Rows(panel, self.scaler, self.spec), {}
-        parts = {"train": (first + lookback, borders[0]), "val": borders[:2], "test": borders[1:]}
-        for (split, (begin, end)), part in zip(
-            parts.items(), ("training", "validation", "test"), strict=True
-        ):
+        for (split, part), begin, end in zip(series.PARTS.items(), (first + lookback, *borders), borders, strict=False):
             origins = ranges(np.maximum(begin, starts + lookback), end - horizon + 1)
             if not len(origins):
-                raise UserError(
-                    f"No series has {lookback} + {horizon} rows for a {part} window; lower task.horizon."
-                )
+                raise UserError(f"No series has {lookback} + {horizon} rows for a {part} window; lower task.horizon.")
             series.require_observed(panel, between(begin, end, rows), part, slice(-outputs, None))
             self.samples[split] = Windows(shared, self.spec, origins)
 
@@ -80,18 +75,14 @@ class LongTermForecast(Forecast):
         usual = self.usual_lookback or panel.lookback or 96
         lookback = self.lookback or max(2, min(usual, (training_rows - horizon) // 3))
         if training_rows < lookback + horizon:
-            needed = max(
-                lookback + 3 * horizon, int(np.ceil((lookback + horizon) / 0.7 / self.train_fraction))
-            )
+            needed = max(lookback + 3 * horizon, int(np.ceil((lookback + horizon) / 0.7 / self.train_fraction)))
             raise UserError(
                 f"A look-back of {lookback} and a horizon of {horizon} need a series of about {needed:,} rows, of "
                 f"which {lookback + horizon:,} to train on; the longest has {panel.lengths.max():,} and "
                 f"{training_rows:,}. Lower task.horizon or task.lookback."
             )
         if not self.lookback and lookback < usual:
-            log.info(
-                "Look-back %d, to fit %d training rows; task.lookback sets another.", lookback, training_rows
-            )
+            log.info("Look-back %d, to fit %d training rows; task.lookback sets another.", lookback, training_rows)
         return lookback
 
     def _fit_scaler(self, panel: Panel, rows: np.ndarray) -> Scaler:

@@ -15,6 +15,7 @@ from tsbench.errors import UserError
 from tsbench.reporting.chart import Chart
 
 log = logging.getLogger(__name__)
+PARTS = {"train": "training", "val": "validation", "test": "test"}
 
 
 def split_in_time(panel: Panel, at_least: int) -> np.ndarray:
@@ -35,9 +36,7 @@ def split_in_time(panel: Panel, at_least: int) -> np.ndarray:
         return np.array([*(starts + cut for cut in cuts(panel.lengths)), ends])
     distinct = np.unique(clock)
     moments = (distinct[cut] for cut in cuts(np.array(len(distinct))))
-    return np.array(
-        [*(starts + np.add.reduceat(clock < moment, starts, dtype=int) for moment in moments), ends]
-    )
+    return np.array([*(starts + np.add.reduceat(clock < moment, starts, dtype=int) for moment in moments), ends])
 
 
 def tell_split(panel: Panel, starts: np.ndarray, borders: np.ndarray) -> None:
@@ -71,9 +70,7 @@ def state_of(panel: Panel, scaler: Scaler) -> dict[str, Any]:
 
 def require_same_step(panel: Panel, state: dict[str, Any]) -> None:
     if state["step"] and panel.step != state["step"] and (state["step"], panel.step) != ("1B", "1D"):
-        raise UserError(
-            f"The file steps by {panel.step}, but the run learned steps of {state['step']}; resample it."
-        )
+        raise UserError(f"The file steps by {panel.step}, but the run learned steps of {state['step']}; resample it.")
 
 
 def require_rows(panel: Panel, needed: int) -> None:
@@ -98,16 +95,13 @@ def keys(panel: Panel, rows: np.ndarray, ahead: Any = 0, step: str | None = None
     layout, table = panel.layout, pd.DataFrame()
     if layout["id"]:
         names = pd.Series(np.array(panel.ids)[panel.series_of_row[rows]])
-        parts = (
-            names.str.split(" / ", n=len(layout["id"]) - 1, expand=True)
-            if layout["id"][1:]
-            else names.to_frame()
-        )
+        parts = names.str.split(" / ", n=len(layout["id"]) - 1, expand=True) if layout["id"][1:] else names.to_frame()
         table[layout["id"]] = parts
     times = _later(panel, rows, ahead, step)
     if isinstance(times, pd.DatetimeIndex) and panel.offsets is not None:
         times = _with_zone(panel, rows, times)
     name = layout["time"][0] if len(layout["time"]) == 1 else "datetime" if layout["time"] else "step"
+    name += "_" * (name in panel.columns)
     table[name] = times
     return table
 

@@ -32,9 +32,7 @@ log = logging.getLogger(__name__)
 class SeriesEnds(Windows):
     """One window a series. The published protocol passes padding off as observed zeros."""
 
-    def __init__(
-        self, rows: Rows, spec: Spec, origins: np.ndarray, panel: Panel, hides_padding: bool
-    ) -> None:
+    def __init__(self, rows: Rows, spec: Spec, origins: np.ndarray, panel: Panel, hides_padding: bool) -> None:
         owners = np.searchsorted(panel.bounds, origins) - 1
         starts = panel.bounds[owners]
         super().__init__(rows, spec, origins, (starts, panel.bounds[owners + 1]))
@@ -99,9 +97,7 @@ class ShortTermForecast(Forecast):
         panel, outputs = select_channels(data, self.features)
         if not (horizon := self.horizon or panel.horizon):
             raise UserError("This data names no horizon; set task.horizon.")
-        if (
-            panel.horizon and horizon < panel.horizon
-        ):  # test on the start of the official test values, never later
+        if panel.horizon and horizon < panel.horizon:  # test on the start of the official test values, never later
             to_end = np.repeat(panel.bounds[1:], panel.lengths) - np.arange(len(panel.values))
             panel = panel.with_rows(to_end > panel.horizon - horizon)
         usable = panel.lengths >= 2 * horizon + 2
@@ -135,9 +131,7 @@ class ShortTermForecast(Forecast):
         shared, reach = Rows(panel, self.scaler, self.spec), int((self.reach or panel.reach or 10) * horizon)
         count = int(usable.sum()) * -(-(self.epoch_windows or 1) // int(usable.sum()))
         self.samples = {
-            "train": RandomCuts(
-                shared, self.spec, first[usable], val[usable], max(1, reach), count, self.published
-            )
+            "train": RandomCuts(shared, self.spec, first[usable], val[usable], max(1, reach), count, self.published)
         }
         self.naive_errors, self.naive2 = {}, {}
         for split, part, origins in (("val", "validation", val), ("test", "test", test)):
@@ -145,9 +139,7 @@ class ShortTermForecast(Forecast):
                 panel, between(origins, origins + horizon * usable, rows), part, slice(-outputs, None)
             )
             self.samples[split] = SeriesEnds(shared, self.spec, origins[usable], panel, self.published)
-            self.naive_errors[split] = naive_error(panel, between(starts, origins, rows), panel.season)[
-                :, -outputs:
-            ]
+            self.naive_errors[split] = naive_error(panel, between(starts, origins, rows), panel.season)[:, -outputs:]
             forecasts = [Naive2(self.spec)(batch.inputs) for batch in self.samples[split].batches(4096)]
             self.naive2[split] = self._competition_scores(split, torch.cat(forecasts)[..., -outputs:])
 

@@ -67,9 +67,7 @@ class TrackWindows(Samples):
 
     def paths(self, rows: Tensor) -> Tensor:
         """[B, L + H, 2] positions, less the centre."""
-        return self.positions[
-            (self.now[rows.to(self.device), None] + self.offsets).clamp(max=len(self.age) - 1)
-        ]
+        return self.positions[(self.now[rows.to(self.device), None] + self.offsets).clamp(max=len(self.age) - 1)]
 
     def _frame(self, paths: Tensor) -> tuple[Tensor, Tensor]:
         """Each window's origin [B, 1, 2] and the rotation [B, 2, 2] that takes row vectors into its frame."""
@@ -102,9 +100,7 @@ class TrackWindows(Samples):
     def _augment(self, paths: Tensor, how: Augmentation) -> tuple[Tensor, Tensor]:
         stretch, flip, noisy = torch.rand(3, len(paths), device=self.device)
         stretch = how.scale ** (2 * stretch - 1)
-        distortion = torch.diag_embed(
-            torch.stack([stretch, stretch * (1 - 2 * (how.mirror & (flip < 0.5)))], -1)
-        )
+        distortion = torch.diag_embed(torch.stack([stretch, stretch * (1 - 2 * (how.mirror & (flip < 0.5)))], -1))
         # Half of the windows stay clean, so that a model learns to tell smooth tracks from jittery ones.
         jitter = torch.randn_like(paths) * (how.noise * (2 * noisy - 1).clamp(min=0))[:, None, None]
         return paths @ distortion + jitter, distortion

@@ -74,9 +74,7 @@ class Trajectory(Task):
         augmented = self.mirror or self.scale > 1 or self.noise > 0
         augmentation = Augmentation(self.mirror, self.scale, self.noise) if augmented else None
         raw.view = view
-        raw.now, raw.nearby = (
-            rows[:: 1 + len(raw) // WATCHED_TRAINING_WINDOWS] for rows in (raw.now, raw.nearby)
-        )
+        raw.now, raw.nearby = (rows[:: 1 + len(raw) // WATCHED_TRAINING_WINDOWS] for rows in (raw.now, raw.nearby))
         self.samples = {
             "train": TrackWindows(train, view, centre, augmentation),
             "val": self._windows(val, "validation", view),
@@ -89,9 +87,7 @@ class Trajectory(Task):
 
     def _share(self, recording: Recording) -> Recording:
         people = np.unique(recording.people)
-        return recording.with_rows(
-            np.isin(recording.people, people[: int(len(people) * self.train_fraction + 1e-9)])
-        )
+        return recording.with_rows(np.isin(recording.people, people[: int(len(people) * self.train_fraction + 1e-9)]))
 
     def _windows(self, recordings: list[Recording], part: str, view: View) -> TrackWindows:
         windows = TrackWindows(recordings, view, np.array(self.state["centre"]))
@@ -105,9 +101,7 @@ class Trajectory(Task):
 
     def _normalisation(self, windows: TrackWindows) -> tuple[Tensor, Tensor]:
         batches = windows.batches(8192)
-        values = torch.cat([torch.cat([batch.inputs.values, batch.target], 1) for batch in batches]).flatten(
-            0, 1
-        )
+        values = torch.cat([torch.cat([batch.inputs.values, batch.target], 1) for batch in batches]).flatten(0, 1)
         if self.frame == "heading":  # one unit for both axes, so that the loss stays a distance
             return torch.zeros(2), values.square().mean().sqrt().clamp(min=1e-6).expand(2)
         return values.mean(0), values.std(0).clamp(min=1e-6)
@@ -140,9 +134,7 @@ class Trajectory(Task):
                 kept.append(torch.stack([futures[:, 0], truth]).numpy() + centre)
                 for i, row in enumerate(batch.rows.tolist()):
                     if row in examples:
-                        record.charts.append(
-                            _chart(f"test window {row}", centre, past[i], futures[i], truth[i])
-                        )
+                        record.charts.append(_chart(f"test window {row}", centre, past[i], futures[i], truth[i]))
         if record:
             for name, array in zip(("pred", "true"), np.concatenate(kept, 1), strict=True):
                 np.save(record.folder / f"{name}.npy", array)
@@ -162,9 +154,7 @@ class Trajectory(Task):
         windows = TrackWindows([recording], view, np.array(centre), latest=True)
         now = windows.now.numpy()
         if not len(now):
-            raise UserError(
-                f"No track in {recording.name} ends with the {self.lookback} consecutive frames needed."
-            )
+            raise UserError(f"No track in {recording.name} ends with the {self.lookback} consecutive frames needed.")
         if short := sorted(set(recording.people) - set(recording.people[now])):
             names = ", ".join(recording.ids[person] for person in short[:10])
             log.warning(
@@ -183,15 +173,11 @@ class Trajectory(Task):
         if draws:
             table["sample"] = sample  # 0 is the single guess
         pasts = windows.paths(torch.arange(min(EXAMPLES, len(now)))).cpu()[:, : self.lookback]
-        charts = [
-            _chart(f"pedestrian {ids[i]}", np.array(centre), past, futures[i]) for i, past in enumerate(pasts)
-        ]
+        charts = [_chart(f"pedestrian {ids[i]}", np.array(centre), past, futures[i]) for i, past in enumerate(pasts)]
         return Answer(table, charts)
 
 
-def _chart(
-    title: str, centre: np.ndarray, past: Tensor, futures: Tensor, truth: Tensor | None = None
-) -> Chart:
+def _chart(title: str, centre: np.ndarray, past: Tensor, futures: Tensor, truth: Tensor | None = None) -> Chart:
     def onward(path: Tensor) -> np.ndarray:
         return (torch.cat([past[-1:], path]).numpy() + centre).T
 

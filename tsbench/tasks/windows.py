@@ -25,14 +25,10 @@ class Rows:
         if panel.times is not None and spec.calendar:
             self.time = torch.from_numpy(calendar.time_features(panel.times, spec.calendar))
             self.date = torch.from_numpy(calendar.date_fields(panel.times))
-            self.phase = torch.from_numpy(
-                calendar.phases(panel.times, Step.parse(str(panel.step)), spec.season)
-            )
+            self.phase = torch.from_numpy(calendar.phases(panel.times, Step.parse(str(panel.step)), spec.season))
 
     def to(self, device: torch.device) -> None:
-        vars(self).update(
-            {name: value.to(device) for name, value in vars(self).items() if torch.is_tensor(value)}
-        )
+        vars(self).update({name: value.to(device) for name, value in vars(self).items() if torch.is_tensor(value)})
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
@@ -77,9 +73,7 @@ class Windows(Samples):
         return inputs, values[targeted], observed[targeted]
 
     def batch(self, rows: Tensor) -> Batch:
-        inputs, future, mask = self.gather(
-            self.origins[rows], None if self.limits is None else self.limits[rows]
-        )
+        inputs, future, mask = self.gather(self.origins[rows], None if self.limits is None else self.limits[rows])
         if self.spec.target == "future":
             return Batch(inputs, future, mask, rows)
         return Batch(inputs, inputs.values, inputs.observed, rows)

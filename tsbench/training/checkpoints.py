@@ -30,6 +30,4 @@ class Checkpoints:
         try:
             return torch.load(path, map_location="cpu", weights_only=True)
         except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
-            raise UserError(
-                f"{path} is damaged or is no tsbench checkpoint; copy it again or retrain."
-            ) from error
+            raise UserError(f"{path} is damaged or is no tsbench checkpoint; copy it again or retrain.") from error

@@ -40,9 +40,7 @@ class Evaluator:
     @property
     def loss(self) -> float:
         """Over the last pass, each scored cell counting once."""
-        return sum(loss * cells for loss, cells in self._losses) / max(
-            1, sum(cells for _, cells in self._losses)
-        )
+        return sum(loss * cells for loss, cells in self._losses) / max(1, sum(cells for _, cells in self._losses))
 
 
 def _to_host(values: Tensor) -> Tensor:

@@ -54,9 +54,7 @@ class WandbLogger(Logger):
         import wandb
 
         if self.mode == "online" and not self._logged_in():
-            raise UserError(
-                "W&B has no login: run 'wandb login', set WANDB_API_KEY or add logger.mode=offline."
-            )
+            raise UserError("W&B has no login: run 'wandb login', set WANDB_API_KEY or add logger.mode=offline.")
         with self._tolerant():
             self.run = wandb.init(
                 project=self.project,
@@ -80,9 +78,7 @@ class WandbLogger(Logger):
 
         settings = wandb.setup().settings
         return bool(
-            settings.api_key
-            or settings.identity_token_file
-            or requests.utils.get_netrc_auth(settings.base_url)
+            settings.api_key or settings.identity_token_file or requests.utils.get_netrc_auth(settings.base_url)
         )
 
     def epoch(self, record: dict[str, float]) -> None:
@@ -95,12 +91,8 @@ class WandbLogger(Logger):
 
         if not self.run:
             return
-        groups = result["metrics"] | {
-            f"baseline/{name}": scores for name, scores in result["baselines"].items()
-        }
-        summary = {
-            f"{group}/{name}": value for group, scores in groups.items() for name, value in scores.items()
-        }
+        groups = result["metrics"] | {f"baseline/{name}": scores for name, scores in result["baselines"].items()}
+        summary = {f"{group}/{name}": value for group, scores in groups.items() for name, value in scores.items()}
         with self._tolerant():
             self.run.log({f"plots/{plot.stem}": wandb.Image(str(plot)) for plot in plots})
             self.run.summary.update(summary | {key: result[key] for key in ("parameters", "best_epoch")})

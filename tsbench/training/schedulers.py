@@ -44,11 +44,7 @@ def noam(
     return LambdaLR(optimizer, lambda step: peak * min((step + 1) / warmup, math.sqrt(warmup / (step + 1))))
 
 
-def cosine(
-    optimizer: Optimizer, epoch_steps: int, epochs: int, warmup_epochs: NonNegativeFloat = 0
-) -> LambdaLR:
+def cosine(optimizer: Optimizer, epoch_steps: int, epochs: int, warmup_epochs: NonNegativeFloat = 0) -> LambdaLR:
     """A linear rise, then half a cosine down to zero at the last step."""
     warmup, total = max(1, warmup_epochs * epoch_steps), max(1, epochs * epoch_steps)
-    return LambdaLR(
-        optimizer, lambda step: min(1, (step + 1) / warmup) * (1 + math.cos(math.pi * step / total)) / 2
-    )
+    return LambdaLR(optimizer, lambda step: min(1, (step + 1) / warmup) * (1 + math.cos(math.pi * step / total)) / 2)

@@ -75,9 +75,7 @@ class Trainer:
         self.weights = [weight for weight in predictor.parameters() if weight.requires_grad]
         fusable = "fused" in inspect.signature(make_optimizer).parameters
         self.optimizer = make_optimizer(self.weights, **({"fused": True} if fusable else {}))
-        self.scheduler = make_scheduler(
-            self.optimizer, -(-len(samples) // options.batch_size), options.epochs
-        )
+        self.scheduler = make_scheduler(self.optimizer, -(-len(samples) // options.batch_size), options.epochs)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=options.precision == "fp16")
         # What is validated and kept: the weights themselves, or their moving average.
         self.candidate = copy.deepcopy(predictor) if options.average else predictor

@@ -46,9 +46,9 @@ class Attention(nn.Module):
         key, value = self.remember(x)
         if step == 0:
             cache[self] = key.new_empty(2, len(x), self.heads, steps, key.shape[-1])
-        keys, values = cache[self][:, :, :, : step + 1]
-        keys[:, :, step:], values[:, :, step:] = key, value
-        return self(x, (keys, values))
+        kept = cache[self][:, :, :, : step + 1]
+        kept[0, :, :, step:], kept[1, :, :, step:] = key, value
+        return self(x, (kept[0], kept[1]))
 
 
 def feed_forward(width: int, inner: int, activation: nn.Module, dropout: float) -> nn.Sequential:

@@ -36,9 +36,7 @@ def _transform(long: Tensor, short: Tensor, sizes: tuple[int, int], terms: list[
 
 
 @lru_cache(maxsize=512)
-def _transforms(
-    n: int, m: int, radii: tuple[int, int], like: tuple[torch.device, torch.dtype]
-) -> list[Transform]:
+def _transforms(n: int, m: int, radii: tuple[int, int], like: tuple[torch.device, torch.dtype]) -> list[Transform]:
     """Of the data, of the kernel, and back. (a + bi)(c + di) comes from (a + b)c, a(d - c) and b(c + d)."""
     sizes, grid = (n + radii[0], m + radii[1]), (torch.arange(n), torch.arange(m))
     taps = [radius - torch.arange(2 * radius + 1) for radius in radii]
@@ -50,9 +48,7 @@ def _transforms(
         _transform(taps[0], taps[1], sizes, [[1, 0], [-1, 1], [1, 1]]),
         Transform((back.long * mirrored[:, None]).T / math.prod(sizes), back.short.T),
     ]
-    return [
-        Transform(*(matrix.to(like[1]).to(like[0]).contiguous() for matrix in each)) for each in transforms
-    ]
+    return [Transform(*(matrix.to(like[1]).to(like[0]).contiguous() for matrix in each)) for each in transforms]
 
 
 def _spectrum(x: Tensor, transform: Transform) -> Tensor:
@@ -70,9 +66,7 @@ def _spectral_is_cheaper(n: int, m: int, kernel: Tensor) -> bool:
     def transform(rows: int, columns: int) -> int:
         return 2 * columns * (frequencies * rows + terms)
 
-    spectral = (inputs + outputs) * transform(n, m) + inputs * outputs * (
-        terms + transform(tall, wide) / USUAL_BATCH
-    )
+    spectral = (inputs + outputs) * transform(n, m) + inputs * outputs * (terms + transform(tall, wide) / USUAL_BATCH)
     direct = n * m * kernel.numel()
     return spectral * DIRECT_ADVANTAGE < direct and terms * inputs * outputs <= MAX_KERNEL_SPECTRUM
 
@@ -97,9 +91,7 @@ def convolution(kernel: Tensor, bias: Tensor, n: int, m: int) -> Callable[[Tenso
     kernel_spectrum = _spectrum(kernel, of_kernel)
 
     def spectral(x: Tensor) -> Tensor:
-        product = torch.bmm(_spectrum(x, of_data), kernel_spectrum).view(
-            len(of_data.long) // 2, len(of_data.short), -1
-        )
+        product = torch.bmm(_spectrum(x, of_data), kernel_spectrum).view(len(of_data.long) // 2, len(of_data.short), -1)
         half = torch.bmm(back.short.expand(len(product), -1, -1), product)
         return (back.long @ half.view(len(of_data.long), -1)).view(n, m, x.shape[2], -1) + bias
 

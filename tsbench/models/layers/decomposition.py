@@ -11,9 +11,7 @@ class Decomposition(nn.Module):
 
     def __init__(self, length: int, window: int) -> None:
         super().__init__()
-        around = (torch.arange(length)[:, None] + torch.arange(window) - (window - 1) // 2).clamp(
-            0, length - 1
-        )
+        around = (torch.arange(length)[:, None] + torch.arange(window) - (window - 1) // 2).clamp(0, length - 1)
         average = torch.zeros(length, length).scatter_add(1, around, torch.full((length, window), 1 / window))
         self.register_buffer("average", average.T.contiguous(), persistent=False)
 

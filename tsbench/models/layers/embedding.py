@@ -36,14 +36,10 @@ class CalendarEmbedding(nn.Module):
             self.linear = nn.Linear(len(spec.calendar), width, bias=False)
         elif self.kind != "none":
             sizes = DATE_TABLES if "minute" in spec.calendar else DATE_TABLES[:-1]
-            self.register_buffer(
-                "starts", torch.tensor([sum(sizes[:i]) for i in range(len(sizes))]), persistent=False
-            )
+            self.register_buffer("starts", torch.tensor([sum(sizes[:i]) for i in range(len(sizes))]), persistent=False)
             self.tables = nn.Embedding(sum(sizes), width)
             if kind == "fixed":
-                self.tables.weight = nn.Parameter(
-                    torch.cat([sinusoids(size, width) for size in sizes]), False
-                )
+                self.tables.weight = nn.Parameter(torch.cat([sinusoids(size, width) for size in sizes]), False)
 
     def forward(self, x: Tensor, inputs: Inputs) -> Tensor:
         if self.kind == "none" or inputs.date is None:
