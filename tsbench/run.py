@@ -55,7 +55,7 @@ def run(
         progress = fit(parts, predictor, folder, logger)
         if not leading:
             return {}, False
-        result = (
+        result: Result = (
             {"format": FORMAT} | parts.describe(source) | describe(parts, predictor, progress) | {"hashes": identity}
         )
         result |= conclude(parts, predictor, progress, folder, time.perf_counter() - fitting_started)

@@ -1,4 +1,3 @@
 # Several whole futures at once; the winner takes all.
 _target_: tsbench.heads.hypotheses.HypothesesHead
 count: 20
-final_weight: 0.0

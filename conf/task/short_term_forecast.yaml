@@ -7,7 +7,7 @@ task:
   lookback_horizons: 2
   features: null
   train_fraction: 1.0
-  loss: smape  # or mape, mase, mse
+  loss: smape  # or mape, mase, mse, smape_mase
   reach: null  # training windows end within this many horizons of a series' end; null is M4's rule, or 10
   epoch_windows: 2000  # an epoch takes one window a series, repeated until there are this many
 

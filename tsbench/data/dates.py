@@ -45,6 +45,10 @@ class Timeline:
     zone: str | None = None
     day_first: bool | None = None
 
+    @property
+    def times(self) -> pd.DatetimeIndex | np.ndarray | None:
+        return self.counter if self.wall is None else self.wall
+
 
 def _mostly(table: Table, column: str, pattern: str | re.Pattern[str]) -> bool:
     cells = table.cells[column]

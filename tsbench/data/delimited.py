@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
 from tsbench.data.limits import check_file, check_shape
 from tsbench.data.numbers import MISSING
@@ -22,10 +22,7 @@ NUMBER_OR_DATE = re.compile(r"\W{0,3}\d[\d\W]*([eE][-+]?\d+|T[\d\W]+Z?|\s?[AaPp]
 
 def read_text(path: Path) -> str:
     check_file(path)
-    text = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise UserError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8.")
-    return str(text)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

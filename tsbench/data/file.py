@@ -108,7 +108,7 @@ class File(Source):
         timeline = read_timeline(table, time, self.day_first, self.date_format, habit) if time else None
         ids = _named(table, like["id"] if like else self.id)
         ids = roles.find_id_columns(table, timeline, taken + time) if ids is None else ids
-        series, names = roles.series_of_rows(table, ids)
+        series, names = roles.series_of_rows(table, ids, timeline)
         if timeline and timeline.wall is not None and self.timezone:
             localise(timeline, series, self.timezone)
         target = table.column(self.target) if self.target and not like else None
@@ -201,7 +201,7 @@ class File(Source):
             )
         if not label or origins is None or unlabelled:
             return Cases(panel, [])
-        classes = table.text(label).to_numpy()[origins]
+        classes = roles.one_spelling(table.text(label)).to_numpy()[origins]
         first = classes[panel.bounds[:-1]]
         if (mixed := (classes != first[panel.series_of_row]) & (origins >= 0)).any():
             line = table.cells.index[origins[mixed.argmax()]]

@@ -26,7 +26,7 @@ def find_id_columns(table: Table, timeline: Timeline | None, taken: list[str]) -
         named = None
     if timeline is None:
         return [named] if named else []
-    times = pd.Series(timeline.counter if timeline.wall is None else timeline.wall, cells.index)
+    times = pd.Series(timeline.times, cells.index)
     if times.is_monotonic_increasing and times.is_unique and not named:
         return []
 
@@ -53,12 +53,23 @@ def _is_numeric(table: Table, column: str) -> bool:
         return False
 
 
-def series_of_rows(table: Table, columns: list[str]) -> tuple[np.ndarray, list[str]]:
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Words that differ in letter case alone take their commonest spelling. Single letters stay apart."""
+    counts = names.value_counts()
+    folded = counts.index.where(counts.index.str.len() == 1, counts.index.str.casefold())
+    return names if folded.is_unique else names.map(counts.index.to_series().groupby(folded).transform("first"))
+
+
+def series_of_rows(table: Table, columns: list[str], timeline: Timeline | None) -> tuple[np.ndarray, list[str]]:
     """Numbered in order of name, so that the order of the rows does not matter."""
     if not columns:
         return np.zeros(len(table.cells), np.int64), [""]
     first, *others = (table.text(column) for column in columns)
-    codes, names = pd.factorize(first.str.cat(others, sep=" / ") if others else first, sort=True)
+    written = first.str.cat(others, sep=" / ") if others else first
+    merged = one_spelling(written) if timeline else written
+    if timeline and merged is not written and pd.MultiIndex.from_arrays([merged, timeline.times]).has_duplicates:
+        merged = written  # two spellings at the same time are two series
+    codes, names = pd.factorize(merged, sort=True)
     return codes, list(names)
 
 

@@ -16,6 +16,7 @@ from tsbench.data.limits import check_file, check_shape
 from tsbench.errors import UserError, suggest
 
 log = logging.getLogger(__name__)
+TOTALS = ("total", "totals", "grand total", "sum")  # the first cell of a last row that is not data
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -59,7 +60,8 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """Names of series, cases or classes: none may be empty."""
-        text = self.cells[column].astype("str").str.strip()
+        codes, distinct = pd.factorize(self.cells[column].astype("str"), use_na_sentinel=False)
+        text = pd.Series(distinct.str.normalize("NFKC").str.split().str.join(" ")[codes], self.cells.index, "str")
         if (empty := text.isna() | (text == "")).any():
             raise self.error(empty.idxmax(), column, "is empty; every row needs a value here.")
         return text
@@ -193,9 +195,15 @@ def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | No
         # With no time column to tell, an empty row between values is a step with nothing observed.
         blank = np.logical_and.accumulate(blank) | np.logical_and.accumulate(blank[::-1])[::-1]
     cells = cells.iloc[:, kept].set_axis(labels, axis=1)
-    if blank.all():
-        raise UserError(f"{name} has no rows of data.")
     rows = np.flatnonzero(~blank)
+    if (
+        len(rows)
+        and str(cells.iloc[rows[-1], 0]).strip(" :").lower() in TOTALS
+        and cells.iloc[:, 0].eq(cells.iloc[rows[-1], 0]).sum() == 1
+    ):
+        rows = rows[:-1]
+    if not len(rows):
+        raise UserError(f"{name} has no rows of data.")
     contiguous = rows[-1] - rows[0] + 1 == len(rows)
     return Table(name, cells.iloc[rows[0] : rows[-1] + 1] if contiguous else cells.iloc[rows], bool(header), separator)
 

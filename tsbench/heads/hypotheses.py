@@ -1,7 +1,7 @@
 """K whole futures at once, each with a score; only the one nearest to the truth is trained."""
 
 import torch
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import PositiveInt
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -15,11 +15,9 @@ class HypothesesHead(Head):
     probabilistic = True
     stepwise = False
 
-    def __init__(self, spec: Spec, count: PositiveInt = 20, final_weight: NonNegativeFloat = 0.0) -> None:
-        """`final_weight` adds the smallest error at the last step, which may be another future's."""
+    def __init__(self, spec: Spec, count: PositiveInt = 20) -> None:
         super().__init__(spec, size=count * (spec.dim + 1))
         self.count = count
-        self.final_weight = final_weight
 
     def _split(self, parameters: Tensor) -> tuple[Tensor, Tensor]:
         """-> futures [K, B, H, G, dim] and scores [B, G, K]"""
@@ -33,8 +31,7 @@ class HypothesesHead(Head):
         distance = error.norm(dim=-1) * counted  # [K, B, H, G]
         best, winner = (distance.sum(2) / counted.sum(1).clamp(min=1)).min(0)
         ranking = F.cross_entropy(scores.transpose(1, 2), winner, reduction="none")
-        final = distance[:, :, -1].amin(0)
-        return masked_mean(best + self.final_weight * final + SCORE_WEIGHT * ranking, counted.any(1))
+        return masked_mean(best + SCORE_WEIGHT * ranking, counted.any(1))
 
     def _take(self, futures: Tensor, chosen: Tensor) -> Tensor:
         return torch.take_along_dim(futures, chosen[:, :, None, :, None], dim=0)

@@ -6,6 +6,8 @@ from torch.nn import functional as F
 from tsbench.heads.base import Head, Output, masked_mean
 from tsbench.spec import Spec
 
+MASE_WEIGHT = 5  # about the ratio of a naive forecast's sMAPE to its MASE, so that the two count alike as in OWA
+
 
 def _ratio(error: Tensor, size: Tensor) -> Tensor:
     """0 / 0 counts as 0, with a finite gradient."""
@@ -33,8 +35,9 @@ class PointHead(Head):
                 return masked_mean(error.norm(dim=-1), mask.all(-1))
             case "mape":
                 return 100 * masked_mean(_ratio(error.abs(), target.abs()), mask & (target != 0))
-            case "smape":
-                return 200 * masked_mean(_ratio(error.abs(), guess.abs() + target.abs()), mask)
+            case "smape" | "smape_mase":
+                smape = 200 * _ratio(error.abs(), guess.abs() + target.abs())
+                return masked_mean(smape if self.spec.loss == "smape" else smape + MASE_WEIGHT * error.abs(), mask)
             case "smape_published":  # no gradient through the denominator; padded cells dilute the mean
                 return 200 * (_ratio(error.abs(), guess.detach().abs() + target.abs()) * mask).mean()
         raise ValueError(f"unknown loss {self.spec.loss}")

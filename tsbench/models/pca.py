@@ -1,4 +1,8 @@
-"""Reconstruction of short patches from their principal components. Validation chooses how many."""
+"""Reconstruction of short patches from their principal components.
+
+Validation chooses between keeping the strongest components whole and shrinking each by its variance. The second
+makes the error a regularised Mahalanobis distance, which also sees excursions along the usual directions.
+"""
 
 import torch
 from pydantic import PositiveInt
@@ -9,6 +13,7 @@ from tsbench.models.layers.patches import fitting_span, patchwise, training_patc
 from tsbench.spec import Fitting, Inputs, Spec
 
 EXPLAINED = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)  # shares of the variance
+FLOORS = (0.01, 0.1, 1.0, 10.0)  # multiples of the mean variance
 MAX_PATCHES = 50_000
 
 
@@ -28,12 +33,16 @@ class Pca(Estimator):
             scatter.addmm_(patches.T, patches)
         variances, axes = torch.linalg.eigh(scatter.cpu().double())  # weakest first
 
-        def error(explained: float) -> float:
-            kept = axes[:, 1:][:, (variances.cumsum(0) > (1 - explained) * variances.sum())[1:]]
-            self.projection.copy_(kept @ kept.T)
+        share = variances.cumsum(0) / variances.sum().clamp(min=1e-12)
+        typical = variances.mean().clamp(min=1e-12)
+        whole = [(share > 1 - explained).double().index_fill(0, torch.tensor(0), 0) for explained in EXPLAINED]
+        partly = [1 - (1 + variances.clamp(min=0) / (floor * typical)).rsqrt() for floor in FLOORS]
+
+        def error(kept: Tensor) -> float:
+            self.projection.copy_(axes * kept @ axes.T)
             return data.error(self)
 
-        error(min(EXPLAINED, key=error))
+        error(min(partly + whole, key=error))
 
     def forward(self, inputs: Inputs) -> Tensor:
         return patchwise(lambda patches: patches @ self.projection, inputs, self.span)

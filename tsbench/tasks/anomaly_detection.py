@@ -141,8 +141,8 @@ class AnomalyDetection(Task):
             np.zeros(len(panel.values), bool),
             np.random.default_rng(0),
         )
-        for start, end, spread in zip(starts, panel.bounds[1:], scaler.std, strict=True):
-            labels[start:end] = inject(values[start:end], spread, random)
+        for start, end, mean, spread in zip(starts, panel.bounds[1:], scaler.mean, scaler.std, strict=True):
+            labels[start:end] = inject(values[start:end], mean, spread, random)
         return replace(panel, values=values, labels=labels)
 
     def monitor(self) -> str:

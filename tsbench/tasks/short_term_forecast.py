@@ -85,7 +85,7 @@ class ShortTermForecast(Forecast):
     lookback_horizons: PositiveInt = 2
     features: Features | None = None
     train_fraction: Share = 1.0
-    loss: Literal["smape", "mape", "mase", "mse"] = "smape"
+    loss: Literal["smape", "mape", "mase", "mse", "smape_mase"] = "smape"
     reach: PositiveFloat | None = None
     epoch_windows: PositiveInt | None = None
 
