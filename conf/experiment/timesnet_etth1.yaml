@@ -5,4 +5,5 @@ defaults:
   - override /dataset: etth1
   - override /model: timesnet
 
+seed: 2021
 task: {lookback: 96, horizon: 96}

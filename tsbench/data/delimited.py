@@ -63,10 +63,12 @@ def find_header(rows: list[list[str]], width: int) -> tuple[int | None, int]:
         counted = width > 2 and row == [str(i) for i in range(width)] and header is None
         if figures and not (named or counted) and (len(row) == width or header is None) and not _is_note(row, numeric):
             return header, position
-        if header is not None and most_names == width and position > header and not cells and any(row):
+        worded = any(cell for i, cell in enumerate(row) if i not in numeric)
+        if most_names == width and not cells and worded:
             return header, position
-        if sum(map(bool, row)) >= max(1, most_names) and abs(len(row) - width) <= 1 and not row[0].startswith("# "):
-            header, most_names = position, sum(map(bool, row))
+        names = sum(cell.lower() not in MISSING for cell in row)
+        if names >= max(1, most_names) and abs(len(row) - width) <= 1 and not row[0].startswith("# "):
+            header, most_names = position, names
     return header, len(rows) if header is None else header + 1
 
 
