@@ -7,4 +7,4 @@ defaults:
   - override /optimizer: adamw
 
 task: {input_type: position, neighbours: 8}
-trainer: {epochs: 15, batch_size: 256, average: 0.995}
+trainer: {epochs: 25, batch_size: 256, average: 0.995}

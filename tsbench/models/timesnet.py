@@ -94,8 +94,8 @@ class TimesNet(Backbone):
     def __init__(
         self,
         spec: Spec,
-        d_model: PositiveInt,
-        d_ff: PositiveInt,
+        d_model: PositiveInt | None,
+        d_ff: PositiveInt | None,
         layers: PositiveInt,
         top_k: PositiveInt,
         kernels: PositiveInt = 6,
@@ -103,6 +103,9 @@ class TimesNet(Backbone):
         time_embedding: TimeEmbedding = "timeF",
         position: Position = Sinusoidal,
     ) -> None:
+        """Left open, the width follows the number of channels, much as the paper's does."""
+        d_model = d_model or min(max(1 << (spec.channels - 1).bit_length(), 16), 128)
+        d_ff = d_ff or max(d_model, 32)
         super().__init__(spec, "steps", d_model, dropout=dropout)
         self.value = ValueEmbedding(spec.channels, d_model)
         self.calendar = CalendarEmbedding(spec, d_model, time_embedding)
