@@ -5,4 +5,4 @@ defaults:
   - override /dataset: smd
   - override /model: best_of
 
-task: {stride: 1}
+task: {stride: 1, smooth: 15}

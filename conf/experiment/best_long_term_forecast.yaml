@@ -9,4 +9,4 @@ defaults:
 
 task: {usual_lookback: 720, loss: huber}
 optimizer: {lr: 1e-3}
-trainer: {epochs: 10, batch_size: 128, average: 0.99}
+trainer: {epochs: 5, batch_size: 128, average: 0.99}

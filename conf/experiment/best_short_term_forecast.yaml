@@ -7,5 +7,5 @@ defaults:
   - override /optimizer: adamw
   - override /scheduler: cosine
 
-task: {lookback_horizons: 5, epoch_windows: 50000}
-trainer: {epochs: 10, batch_size: 512, average: 0.99, patience: 5, clip_norm: 10.0}
+task: {lookback_horizons: 7, loss: smape_mase, epoch_windows: 50000}
+trainer: {epochs: 12, batch_size: 512, average: 0.99, patience: 5, clip_norm: 10.0}

@@ -1,5 +1,8 @@
 # @package _global_
 # Sweep: the fast forecasters on five benchmarks and four horizons, at a look-back of 96.
+defaults:
+  - best_long_term_forecast
+
 sweep: leaderboard
 task:
   lookback: 96
