@@ -12,7 +12,7 @@ from tsbench.models.layers.dropout import Dropout
 from tsbench.models.timesnet import TimesBlock
 
 
-@pytest.mark.parametrize("advantage", [0, 2, 1e9], ids=["spectral", "chosen", "direct"])
+@pytest.mark.parametrize("advantage", [0, convolution.DIRECT_ADVANTAGE, 1e9], ids=["spectral", "chosen", "direct"])
 @pytest.mark.parametrize("seed", range(12))
 def test_block_matches_in_outputs_and_gradients(seed, advantage, monkeypatch):
     monkeypatch.setattr(convolution, "DIRECT_ADVANTAGE", advantage)

@@ -156,6 +156,16 @@ def test_a_target_with_covariates_from_a_dataframe():
     assert not GlobalHydra.instance().is_initialized()
 
 
+def test_names_with_accents_and_brackets_need_no_quotes_and_numbered_series_stay_numbers():
+    table = sample_file("short_term_forecast")[0].rename(columns={"sales": "Umsatz (€)"})
+    table["shop"] = table.shop.str[-1].astype(int)
+    table.to_csv("Verkäufe (1).csv", index=False)
+    names = "dataset.path=Verkäufe (1).csv", "dataset.target=Umsatz (€)"
+    run = tsbench.train("dataset=file", *names, "model=last_value", "task.horizon=1", "plots=false")
+    last = table.groupby("shop").tail(1)
+    np.testing.assert_allclose(run.predict(table)[["shop", "Umsatz (€)"]], last[["shop", "Umsatz (€)"]], rtol=1e-6)
+
+
 def test_missing_values_are_left_out_of_the_scores():
     table = sales()
     table.loc[350:360, "sales"] = np.nan

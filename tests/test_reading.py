@@ -44,6 +44,7 @@ MESSY = {
     "title and notes": f"Sales report\nExported:,2024-05-06\n\n{TEXT}\nSource: the till\n",
     "padded title and total": f"Sales report,,\n,,\n{TEXT}Total,1,2\n",
     "empty rows and columns": "," + TEXT.replace("\n", ",\n\n,"),
+    "a row of units": TEXT.replace("\n", "\n,EUR,-\n", 1),
     "row numbers": CLEAN.to_csv(),
     "descending": CLEAN[::-1].to_csv(index=False),
     "shuffled, with an exact repeat": pd.concat([CLEAN, CLEAN[:1]]).sample(frac=1, random_state=0).to_csv(index=False),
@@ -118,6 +119,7 @@ def test_date_and_time_in_separate_columns():
 
 def test_long_rows_become_series():
     table = sample_file("short_term_forecast")[0].sample(frac=1, random_state=0)
+    table.loc[3, "shop"] = "Shop\xa00 "
     panel = read(table.to_csv(index=False))
     assert (panel.layout["id"], panel.lengths.tolist()) == (["shop"], [60, 65, 70, 75, 80, 85])
 

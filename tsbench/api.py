@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str | Path | None = None) -> "Run":
     """Train and test one run with the command line's overrides. `data` takes the place of dataset.path."""
-    from tsbench.config.composition import compose, explained, to_settings, use_config_dir
+    from tsbench.config.composition import compose, explained, quoted, to_settings, use_config_dir
     from tsbench.runs.job import log_to_console, run_alone
 
     if not all(isinstance(override, str) for override in overrides):
@@ -22,7 +22,7 @@ def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str |
     folder = Path(config_dir) if config_dir else None
     if folder:
         use_config_dir(folder)
-    words = [*overrides] if data is None else ["dataset=file", *overrides]
+    words = quoted([*overrides] if data is None else ["dataset=file", *overrides])
     with explained(words, folder):
         config = compose(words, folder)
         settings, path = to_settings(config, config.hydra.runtime.choices), Path(config.hydra.run.dir)

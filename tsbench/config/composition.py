@@ -13,6 +13,8 @@ from typing import Any, cast
 import hydra
 import platformdirs
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import (
     ConfigCompositionException,
     HydraException,
@@ -75,6 +77,22 @@ def use_config_dir(folder: Path) -> None:
         sys.path.append(str(folder.resolve()))
 
 
+def quoted(overrides: list[str]) -> list[str]:
+    """Hydra's grammar has no place for accents or brackets in a bare value, and file and column names have both."""
+    parser = OverridesParser.create()
+
+    def quote(override: str) -> str:
+        try:
+            parser.parse_overrides([override])
+        except HydraException:
+            key, _, value = override.partition("=")
+            if value[:1] not in "['\"":
+                return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
+        return override
+
+    return [quote(override) for override in overrides]
+
+
 def compose(overrides: list[str], config_dir: Path | None = None) -> DictConfig:
     """Compose with a Hydra of our own, and put the caller's back."""
     callers = GlobalHydra.instance().hydra
@@ -115,8 +133,8 @@ def explained(overrides: list[str], config_dir: Path | None) -> Iterator[None]:
         raise UserError(f"There is no {group} '{option}'. {suggest(option, known)}") from error
     except OverrideParseException as error:
         raise UserError(
-            f"The override {error.override} cannot be read. Write key=value, and quote a value that has "
-            "special characters twice, as in \"dataset.target='Sales (EUR)'\"."
+            f"The override {error.override} cannot be read. Write key=value, and quote names within a list, "
+            "as in \"dataset.columns=['Sales (EUR)',visits]\"."
         ) from error
     except ConfigCompositionException as error:
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):

@@ -50,7 +50,7 @@ class QuantizedHead(Head):
         from sklearn.cluster import KMeans
 
         chosen = vectors[torch.randperm(len(vectors))[: POINTS_PER_CODE * self.size]]
-        points = (chosen * self.unit + self.origin).double().cpu().numpy()
+        points = (chosen * self.unit + self.origin).cpu().double().numpy()
         distinct = np.unique(points, axis=0)
         if len(distinct) <= self.size:
             return np.resize(distinct, (self.size, self.spec.dim))

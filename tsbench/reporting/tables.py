@@ -88,12 +88,16 @@ def section_table(section: Section) -> Table:
     title = ", ".join(filter(None, [describe(variants[0].result), *(settings if len(settings) == 1 else [])]))
     leaders = {id(ranked[0]) for ranked in contests.values()}
     judged = criterion if criterion in metrics else metrics[0]
+    notes = [f"{setting}: " * (len(settings) > 1) + verdict(ranked, judged) for setting, ranked in contests.items()]
+    versions = {(variant.result["model"], variant.runs[0].config["code"]) for variant in variants}
+    if len(versions) > len(dict(versions)):
+        notes.append("These rows come from different versions of the code. Run the whole sweep again to renew them.")
     return Table(
         f"{title} (data {variants[0].result['hashes']['data'][:6]})",
         header,
         [[row[key] for key in header] for row in cells],
         {index for index, variant in enumerate(variants) if id(variant) in leaders},
-        [f"{setting}: " * (len(settings) > 1) + verdict(ranked, judged) for setting, ranked in contests.items()],
+        notes,
     )
 
 

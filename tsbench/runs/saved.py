@@ -107,7 +107,11 @@ class Run:
         if not 0 <= samples <= 1000:
             raise UserError("The number of samples must be from 0 to 1000.")
         file = file.of(data if isinstance(data, pd.DataFrame) else Path(data))
-        return parts.task.answer(parts.evaluator(predictor), file, samples)
+        answer = parts.task.answer(parts.evaluator(predictor), file, samples)
+        if isinstance(data, pd.DataFrame):  # names are read as text; numbered series get their numbers back
+            numbered = data.select_dtypes("integer").columns.intersection(answer.table.select_dtypes("str").columns)
+            answer.table = answer.table.astype(data.dtypes[numbered].to_dict(), errors="ignore")
+        return answer
 
     def predict(self, data: pd.DataFrame | str | Path, samples: int = 0) -> pd.DataFrame:
         """Apply the run to a DataFrame or a file. `samples` adds sampled futures to trajectories."""

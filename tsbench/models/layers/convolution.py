@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 # Direct convolution does about this many multiplications in the time that the small products take for one.
-DIRECT_ADVANTAGE = 2
+DIRECT_ADVANTAGE = 1.2
 # The form must not depend on the batch size, or predictions would; this one spreads the kernel's transform.
 USUAL_BATCH = 32
 MAX_KERNEL_SPECTRUM = 2**26  # numbers; one is kept for each period and layer until the backward pass
