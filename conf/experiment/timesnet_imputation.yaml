@@ -1,5 +1,5 @@
 # @package _global_
-# TimesNet filling ETTh1, with the paper's settings.
+# TimesNet filling ETTh1, with the paper's settings but for a cosine schedule.
 defaults:
   - override /task: imputation
   - override /dataset: etth1

@@ -1,5 +1,8 @@
 # @package _global_
 # Fill in hidden cells.
+defaults:
+  - override /scheduler: cosine
+
 task:
   _target_: tsbench.tasks.imputation.Imputation
   lookback: null  # the window; null is 96, or less if the data is short
@@ -10,3 +13,4 @@ task:
 
 trainer:
   batch_size: 16
+  patience: 5
