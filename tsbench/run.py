@@ -59,6 +59,7 @@ def run(
             {"format": FORMAT} | parts.describe(source) | describe(parts, predictor, progress) | {"hashes": identity}
         )
         result |= conclude(parts, predictor, progress, folder, time.perf_counter() - fitting_started)
+        result["baselines"] = parts.baselines(identity["data"])
 
         wanted = settings["plots"] if settings["plots"] is not None else sweep is None or logger.wants_plots
         plots = draw_run(folder, result) if wanted else []
@@ -114,7 +115,6 @@ def conclude(parts: Parts, predictor: Predictor, progress: Progress, folder: Run
     save_task(parts, folder)  # scoring may have added to its state, as with a threshold
     return {
         "metrics": {"val": val, "test": test},
-        "baselines": parts.baselines(),
         "validation": {"metric": metric, "value": pick_score(val, metric)},
         "seconds": {
             "train": max(fitted_in, sum(epoch["seconds"] for epoch in progress.history)),

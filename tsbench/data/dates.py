@@ -54,7 +54,7 @@ def _mostly(table: Table, column: str, pattern: str | re.Pattern[str]) -> bool:
     cells = table.cells[column]
     if pd.api.types.is_numeric_dtype(cells):
         return False
-    sample = cells.iloc[:: 1 + len(cells) // 50].dropna()
+    sample = [*cells.head(25).dropna(), *cells.tail(25).dropna()]
     return sum(bool(re.fullmatch(pattern, str(cell).strip())) for cell in sample) > len(sample) / 2
 
 

@@ -25,6 +25,8 @@ from tsbench.training.evaluator import Evaluator
 from tsbench.training.hardware import choose_device, keep_freed_memory
 from tsbench.training.trainer import Options
 
+_baselines: dict[str, dict[str, Scores]] = {}
+
 
 class Parts:
     def __init__(self, settings: Settings) -> None:
@@ -90,7 +92,11 @@ class Parts:
         return scores
 
     @torch.no_grad()
-    def baselines(self) -> dict[str, Scores]:
-        models = self.task.baselines()
-        scores = {name: self.task.score(self.evaluator(model), "test") for name, model in models.items()}
-        return scores | self.task.chance()
+    def baselines(self, fingerprint: str) -> dict[str, Scores]:
+        """Scored once for all of a sweep's jobs that pose the same problem."""
+        problem = repr([fingerprint, *(self.settings[key] for key in ("dataset", "task", "protocol"))])
+        if problem not in _baselines:
+            models = self.task.baselines()
+            scores = {name: self.task.score(self.evaluator(model), "test") for name, model in models.items()}
+            _baselines[problem] = scores | self.task.chance()
+        return _baselines[problem]

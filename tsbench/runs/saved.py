@@ -133,7 +133,7 @@ class Run:
         output = RunFolder(self.path / "evaluation" / ("best" if self._epoch is None else f"epoch_{self._epoch}"))
         output.path.mkdir(parents=True, exist_ok=True)
         result = parts.describe(source) | {"metrics": {"test": parts.test(predictor, output.path)}}
-        result["baselines"] = parts.baselines()
+        result["baselines"] = parts.baselines(fingerprint)
         parts.task.state = state
         output.write("scores", result)
         draw_run(output, result)
