@@ -7,7 +7,7 @@ from contextlib import chdir
 
 import torch
 
-from benchmarks import commands, peers, steps
+from benchmarks import commands, steps
 
 PARTS = {
     "steps": steps.timesnet_steps,
@@ -19,7 +19,6 @@ PARTS = {
     "tasks": commands.tasks,
     "sweep": commands.sweep_and_report,
     "wide": commands.wide,
-    "peers": peers.compare,
 }
 
 if unknown := set(sys.argv[1:]) - set(PARTS):

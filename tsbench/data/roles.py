@@ -11,7 +11,7 @@ from tsbench.data.table import Table, simplify
 from tsbench.errors import UserError
 
 ID_NAMES = ("unique_id", "series_id", "case_id", "item_id", "sample_id", "series", "case", "id")
-LABEL_NAMES = ("label", "class", "anomaly", "is_anomaly", "attack", "normal/attack")
+LABEL_NAMES = ("label", "class", "anomaly", "is_anomaly", "outlier", "is_outlier", "attack", "normal/attack")
 NORMAL, ANOMALOUS = (
     ("0", "0.0", "false", "no", "normal", "ok"),
     ("1", "1.0", "true", "yes", "anomaly", "attack"),
