@@ -1,5 +1,5 @@
 # @package _global_
-# TimesNet filling ETTh1, with the paper's settings but for a cosine schedule.
+# TimesNet filling ETTh1, at the paper's size, with a cosine schedule and no dropout.
 defaults:
   - override /task: imputation
   - override /dataset: etth1

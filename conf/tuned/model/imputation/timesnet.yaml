@@ -1,2 +1,2 @@
 # @package _global_
-model: {top_k: 3}
+model: {top_k: 3, dropout: 0.0}  # masking is noise enough
