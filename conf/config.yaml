@@ -28,6 +28,7 @@ trainer:
   _target_: tsbench.training.trainer.Options
   epochs: 10
   batch_size: 32
+  min_epoch_steps: 1  # an epoch passes over little data again, until it has this many steps
   eval_batch_size: null  # null suits it to the window's size
   patience: 3
   min_delta: 0.0

@@ -17,7 +17,7 @@ TASKS = (
     "classification",
     "trajectory",
 )
-TINY = "model.d_model=8 model.d_ff=8 model.layers=1 trainer.epochs=2 trainer.batch_size=64"
+TINY = "model.d_model=8 model.d_ff=8 model.layers=1 trainer.epochs=2 trainer.batch_size=64 trainer.min_epoch_steps=1"
 SMALL_FORECAST = f"dataset.rows=500 task.lookback=24 task.horizon=8 {TINY}"
 COMMAND = [sys.executable, "-m", "tsbench"]
 

@@ -81,6 +81,19 @@ def test_anomaly_detection(cli):
     assert worst.start <= table.date[500] < table.date[510] <= worst.end
 
 
+def test_a_benchmarks_file_is_matched_to_its_series_by_name(data_dir):
+    run = train("task=anomaly_detection dataset=smd model=mean")
+    answer = run.predict(data_dir / "ServerMachineDataset/test/machine-3-4.txt")
+    np.testing.assert_allclose(answer.score, np.load(run.path / "scores.npy")[-23_687:], rtol=1e-5)
+    with pytest.raises(tsbench.UserError, match="Name the file"):
+        run.predict(pd.DataFrame(np.zeros((200, 38)), columns=[f"column_{i + 1}" for i in range(38)]))
+
+
+def test_the_default_model_learns_from_a_short_file():
+    result = train("task.horizon=7 trainer.epochs=2 model.kernels=2", data=sales(150)).result
+    assert result["metrics"]["test"]["mse"] < result["baselines"]["seasonal_naive"]["mse"]
+
+
 def test_classification():
     table, run = trained("classification", f"{TINY} dataset.test_path=data.csv")
     answer = run.predict(table.drop(columns="label"))
@@ -105,12 +118,12 @@ def test_every_model_reloads_in_a_new_process():
     tasks |= dict.fromkeys(["pca", "nearest", "best_of"], "anomaly_detection") | dict.fromkeys(
         ["rocket", "majority"], "classification"
     )
-    expected = {}
+    expected, brief = {}, "trainer.epochs=1 trainer.batch_size=128 trainer.min_epoch_steps=1"
     for model in set(options("model")) - {"chronos"}:
         task = tasks.get(model, "long_term_forecast")
         table, overrides = sample_file(task)
         run = train(
-            f"task={task} {overrides} model={model} trainer.epochs=1 trainer.batch_size=128 hydra.run.dir={model}",
+            f"task={task} {overrides} model={model} {brief} hydra.run.dir={model}",
             data=table,
         )
         table = table.drop(index=30) if task == "imputation" else table

@@ -5,7 +5,7 @@ import re
 import secrets
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -28,6 +28,8 @@ from tsbench.config.catalogue import GROUPS, conf_folder, options
 from tsbench.config.identity import config_hash
 from tsbench.errors import UserError, suggest
 
+COMMAND_LINE = "TSBENCH_OVERRIDES"  # in the environment, so that it reaches a launcher's workers
+
 
 def default_data_dir() -> str:
     return os.environ.get("TSBENCH_DATA") or platformdirs.user_cache_dir("tsbench")
@@ -44,6 +46,12 @@ def to_settings(config: DictConfig, choices: Any) -> dict[str, Any]:
     return settings | {"choices": {group: choices[group] for group in GROUPS}}
 
 
+def swept(overrides: Iterable[str]) -> list[str]:
+    """Those of a job's overrides that the sweeper made: the command line does not hold them as they are."""
+    typed = os.environ.get(COMMAND_LINE, "").splitlines()
+    return [override for override in overrides if override not in typed]
+
+
 def job_folder(*, _root_: DictConfig) -> str:
     """A sweep job's folder: its overrides, to read, and its config's hash, to find it again."""
     from tsbench.config.schema import check
@@ -55,9 +63,11 @@ def job_folder(*, _root_: DictConfig) -> str:
         key = config_hash(settings)[:8]
     if earlier := next(Path(_root_.hydra.sweep.dir).glob(f"*-{key}"), None):
         return earlier.name
-    pairs = (override.lstrip("+~").partition("=")[::2] for override in _root_.hydra.overrides.task)
+    overrides = sorted(_root_.hydra.overrides.task)
+    leading = dict.fromkeys(swept(overrides) + overrides)  # what differs must survive the cut to length
+    pairs = (override.lstrip("+~").partition("=")[::2] for override in leading)
     hidden = ("sweep", "experiment", "logger", "data_dir", "plots")
-    words = sorted(f"{k.split('.')[-1]}_{Path(v).name}" for k, v in pairs if k.split(".")[0] not in hidden)
+    words = [f"{k.split('.')[-1]}_{Path(v).name}" for k, v in pairs if k.split(".")[0] not in hidden]
     return f"{re.sub(r'[^A-Za-z0-9._-]', '', '-'.join(words))[:120] or 'job'}-{key}"
 
 

@@ -65,7 +65,8 @@ def to_recording(table: Table, names: list[str] | None = None) -> Recording:
         )
     sizes, counts = np.unique(steps[steps > 0].round(6), return_counts=True)
     step = float(sizes[counts.argmax()]) if len(sizes) else 1.0
-    recording = Recording(table.name, frames, people, positions, step, list(ids), tuple(columns))
+    header = columns if table.has_header else [role[0] for role in ROLES]
+    recording = Recording(table.name, frames, people, positions, step, list(ids), tuple(header))
     return recording.with_rows(~np.isnan(positions).any(1))  # a missing position is a gap in the track
 
 

@@ -13,7 +13,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from tsbench.config.composition import to_settings, use_config_dir
+from tsbench.config.composition import swept, to_settings, use_config_dir
 from tsbench.config.schema import Settings, check
 from tsbench.errors import UserError
 from tsbench.reporting.closing import number, print_scores
@@ -68,7 +68,6 @@ class Job:
     """Returns the validation score, which is what a sweeper should optimise."""
 
     config_dir: Path | None
-    overrides: list[str]
     call: str  # tells this command's jobs from those that earlier commands left in the sweep's folder
 
     def __call__(self, config: DictConfig) -> float:
@@ -79,7 +78,7 @@ class Job:
         settings, path = to_settings(config, hydra.runtime.choices), Path(hydra.runtime.output_dir)
         if hydra.mode == RunMode.MULTIRUN:
             _share_cores(hydra.launcher)
-            return self._run_in_sweep(settings, RunFolder(path), self._what_differs(hydra))
+            return self._run_in_sweep(settings, RunFolder(path), ", ".join(swept(hydra.overrides.task)))
         from tsbench.training import distributed
 
         with distributed.process_group():
@@ -88,10 +87,6 @@ class Job:
             except (UserError, OSError) as error:  # Hydra would add a line of its own to an exception
                 raise SystemExit(f"tsbench: {error}") from error
             return folder.read("result")["validation"]["value"] if distributed.rank() == 0 else math.nan
-
-    def _what_differs(self, hydra: Any) -> str:
-        """The overrides that the sweeper made: those that the command line does not hold as they are."""
-        return ", ".join(override for override in hydra.overrides.task if override not in self.overrides)
 
     def _run_in_sweep(self, settings: Settings, folder: RunFolder, name: str) -> float:
         """A failure is recorded and reported at once, and does not reach the launcher, which would stop."""

@@ -11,7 +11,7 @@ import hydra
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from tsbench.config.composition import explained, quoted, use_config_dir
+from tsbench.config.composition import COMMAND_LINE, explained, quoted, use_config_dir
 from tsbench.errors import UserError
 from tsbench.files import read_json
 from tsbench.runs.job import Job
@@ -32,7 +32,8 @@ def launch(flags: list[str], overrides: list[str], config_dir: Path | None) -> i
         use_config_dir(config_dir)
         flags = [*flags, "--config-dir", str(config_dir)]
     overrides = quoted(overrides)
-    job = Job(config_dir, overrides, call=secrets.token_hex(8))
+    os.environ[COMMAND_LINE] = "\n".join(overrides)
+    job = Job(config_dir, call=secrets.token_hex(8))
 
     @hydra.main("pkg://tsbench.conf", "config", version_base="1.3")
     def run_job(config: DictConfig) -> float:

@@ -232,10 +232,12 @@ class AnomalyDetection(Task):
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
         if "thresholds" not in self.state:
             raise UserError("This run has not finished, so it has no threshold; resume it first.")
-        layout, table = self.state["layout"], file.table()
-        if len(self.state["thresholds"]) > 1 and not layout["id"]:
-            layout = layout | {"id": ["series"]}  # a benchmark's machines were files
-        panel = file.panel(table, layout)
+        panel, known = file.panel(file.table(), self.state["layout"]), self.state["scaler"]["ids"]
+        if len(known) > 1 and not panel.layout["id"]:  # a benchmark's series were files
+            named = [name for name in known if file.path and file.path.with_suffix("").match(name)]
+            if not named:
+                raise UserError(f"Name the file after the series that it continues: {', '.join(known[:10])}.")
+            panel = replace(panel, ids=named[:1])
         series.require_same_step(panel, self.state)
         series.require_rows(panel, self.spec.lookback)
         stride = self.stride if self.published else self.score_stride

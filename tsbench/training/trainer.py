@@ -33,6 +33,7 @@ class Options:
 
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 32
+    min_epoch_steps: PositiveInt = 1
     eval_batch_size: PositiveInt | None = None
     patience: PositiveInt | None = 3
     min_delta: NonNegativeFloat = 0.0
@@ -75,7 +76,9 @@ class Trainer:
         self.weights = [weight for weight in predictor.parameters() if weight.requires_grad]
         fusable = "fused" in inspect.signature(make_optimizer).parameters
         self.optimizer = make_optimizer(self.weights, **({"fused": True} if fusable else {}))
-        self.scheduler = make_scheduler(self.optimizer, -(-len(samples) // options.batch_size), options.epochs)
+        steps = math.ceil(len(samples) / options.batch_size)
+        self.passes = math.ceil(options.min_epoch_steps / steps)
+        self.scheduler = make_scheduler(self.optimizer, self.passes * steps, options.epochs)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=options.precision == "fp16")
         # What is validated and kept: the weights themselves, or their moving average.
         self.candidate = copy.deepcopy(predictor) if options.average else predictor
@@ -109,7 +112,8 @@ class Trainer:
     def train_epoch(self) -> float:
         epoch = self.progress.epoch + 1
         seed_everything(self.seed, epoch)
-        batches = torch.randperm(len(self.samples)).to(self.device).split(self.options.batch_size)
+        orders = (torch.randperm(len(self.samples)).to(self.device) for _ in range(self.passes))
+        batches = [rows for order in orders for rows in order.split(self.options.batch_size)]
         seed_everything(self.seed, epoch, distributed.rank())
         self.predictor.train()
         total = torch.zeros((), device=self.device)
@@ -118,7 +122,7 @@ class Trainer:
         for count, rows in enumerate(with_progress(batches, f"epoch {epoch}/{self.options.epochs}"), 1):
             total += self.step(rows) * len(rows)
             if count % check_every == 0 or count == len(batches):
-                mean = distributed.mean_over_ranks(total) / len(self.samples)
+                mean = distributed.mean_over_ranks(total) / (self.passes * len(self.samples))
                 self._require_finite(mean, f"training loss at step {count}")
         return mean
 

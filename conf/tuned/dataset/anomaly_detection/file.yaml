@@ -1,0 +1,2 @@
+# @package _global_
+trainer: {min_epoch_steps: 40}
