@@ -6,3 +6,4 @@ layers: 2
 halvings: 3
 moving_average: 25
 dropout: 0.1
+dates: true  # embed the time features

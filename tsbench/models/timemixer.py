@@ -58,13 +58,14 @@ class TimeMixer(Backbone):
         halvings: NonNegativeInt = 3,
         moving_average: PositiveInt = 25,
         dropout: Rate = 0.1,
+        dates: bool = True,
     ) -> None:
         super().__init__(spec, "cells", d_model, normalise=False, dropout=dropout)
         lengths = [length for level in range(halvings + 1) if (length := spec.lookback >> level)]
         self.gain = nn.Parameter(torch.ones(len(lengths), spec.channels))
         self.shift = nn.Parameter(torch.zeros(len(lengths), spec.channels))
         self.value = ValueEmbedding(1, d_model)
-        self.time = nn.Linear(len(spec.calendar), d_model, bias=False) if spec.calendar else None
+        self.time = nn.Linear(len(spec.calendar), d_model, bias=False) if dates and spec.calendar else None
         self.dropout = Dropout(dropout)
         self.blocks = nn.Sequential(*(PastMixing(lengths, d_model, d_ff, moving_average) for _ in range(layers)))
         self.predictors = nn.ModuleList(nn.Linear(length, spec.steps) for length in lengths)
