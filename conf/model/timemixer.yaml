@@ -6,4 +6,4 @@ layers: 2
 halvings: 3
 moving_average: 25
 dropout: 0.1
-dates: true  # embed the time features
+dates: false  # the reference embeds time features, which is worse on validation on ETTh1
