@@ -33,7 +33,7 @@ def _pin_periods(block: TimesBlock, frequencies: Tensor) -> None:
 def our_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
     trainer = make_trainer(parts, model.to(parts.device), Checkpoints(Path()))
     rows = torch.randperm(len(trainer.samples), device=parts.device)[: parts.options.batch_size]
-    return lambda: float(trainer.step(rows))
+    return lambda: float(trainer.step(trainer.samples.batch(rows)))
 
 
 def _plain_step(parts: Parts, model: nn.Module) -> Callable[[], object]:

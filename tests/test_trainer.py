@@ -32,10 +32,10 @@ def test_resuming_after_ctrl_c_gives_the_same_weights(cli, monkeypatch, more, de
     cli(f"{line} hydra.run.dir=whole")
     step = Trainer.step
 
-    def interrupted(trainer, rows):
+    def interrupted(trainer, *batch):
         if trainer.scheduler.last_epoch == 7:
             raise KeyboardInterrupt
-        return step(trainer, rows)
+        return step(trainer, *batch)
 
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "step", interrupted)

@@ -1,9 +1,10 @@
 """What tasks, models and the trainer exchange. B batch, L look-back, H horizon, C channels, O outputs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from itertools import repeat
+from typing import Any, Literal, NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -68,6 +69,12 @@ class Batch(NamedTuple):
     mask: Tensor  # [B, H, O] bool, true where the target counts
     rows: Tensor  # [B] which samples these are
 
+    def split(self, sizes: list[int]) -> list["Batch"]:
+        def parts(fields: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+            return zip(*(repeat(None) if x is None else x.split_with_sizes(sizes) for x in fields), strict=False)
+
+        return [Batch(Inputs(*x), *rest) for x, rest in zip(parts(self.inputs), parts(self[1:]), strict=True)]
+
 
 class Prediction(NamedTuple):
     point: Tensor  # [B, H, O]; class probabilities are [B, 1, classes]
@@ -90,6 +97,12 @@ class Samples(ABC):
         count = min(len(self), at_most or len(self))
         for rows in (torch.arange(count, device=self.device) * len(self) // count).split(size):
             yield self.batch(rows)
+
+    def gathered(self, batches: list[Tensor], together: int) -> Iterator[Batch]:
+        """The batches with these rows. Gathering several at once costs little more than gathering one."""
+        for first in range(0, len(batches), together):
+            some = batches[first : first + together]
+            yield from self.batch(torch.cat(some)).split([len(rows) for rows in some])
 
     def to(self, device: torch.device) -> Self:
         for name, value in vars(self).items():

@@ -16,6 +16,7 @@ class Output(NamedTuple):
     parameters: Tensor  # [B, H, G, head.size]
     loc: Tensor  # [B, H or 1, O]
     scale: Tensor  # [B, 1, O]
+    framed: bool = True  # false where loc is 0 and scale 1
 
     def standardise(self, target: Tensor) -> Tensor:
         """[B, H, O] -> [B, H, G, dim]"""
@@ -23,7 +24,7 @@ class Output(NamedTuple):
 
     def restore(self, vectors: Tensor) -> Tensor:
         """[..., B, H, G, dim] -> [..., B, H, O]"""
-        return vectors.flatten(-2) * self.scale + self.loc
+        return vectors.flatten(-2) * self.scale + self.loc if self.framed else vectors.flatten(-2)
 
 
 class Head(nn.Module, ABC):
@@ -59,10 +60,6 @@ class Head(nn.Module, ABC):
     def whole_vectors(self, mask: Tensor) -> Tensor:
         """[B, H, O] -> [B, H, G]"""
         return mask.unflatten(-1, (self.spec.groups, -1)).all(-1)
-
-
-def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
-    return (values * mask).sum() / mask.sum().clamp(min=1)
 
 
 def stratified_uniform(draws: int, spec: Spec) -> Tensor:

@@ -6,7 +6,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from tsbench.heads.base import Head, Output, masked_mean
+from tsbench.heads.base import Head, Output
+from tsbench.masks import masked_mean
 from tsbench.spec import Spec
 
 # Bounds that keep the likelihood finite on constant or perfectly correlated targets.

@@ -5,7 +5,8 @@ from pydantic import PositiveInt
 from torch import Tensor
 from torch.nn import functional as F
 
-from tsbench.heads.base import Head, Output, masked_mean, pick
+from tsbench.heads.base import Head, Output, pick
+from tsbench.masks import masked_mean
 from tsbench.spec import Spec
 
 SCORE_WEIGHT = 0.02  # small, so that ranking the futures does not crowd out placing them

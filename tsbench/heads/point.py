@@ -3,7 +3,8 @@
 from torch import Tensor
 from torch.nn import functional as F
 
-from tsbench.heads.base import Head, Output, masked_mean
+from tsbench.heads.base import Head, Output
+from tsbench.masks import is_complete, masked_mean
 from tsbench.spec import Spec
 
 MASE_WEIGHT = 5  # about the ratio of a naive forecast's sMAPE to its MASE, so that the two count alike as in OWA
@@ -23,6 +24,8 @@ class PointHead(Head):
 
     def loss(self, output: Output, target: Tensor, mask: Tensor) -> Tensor:
         guess = output.restore(output.parameters)
+        if self.spec.loss == "mse" and is_complete(mask):
+            return F.mse_loss(guess.mT, target.mT)  # in the order that windows are stored
         error = guess - target
         match self.spec.loss:
             case "mse":

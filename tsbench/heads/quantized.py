@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from tsbench.errors import UserError
-from tsbench.heads.base import Head, Output, masked_mean, pick
+from tsbench.heads.base import Head, Output, pick
+from tsbench.masks import masked_mean
 from tsbench.spec import Spec
 
 POINTS_PER_CODE = 100

@@ -41,6 +41,8 @@ class Model(nn.Module):
 class Backbone(Model, ABC):
     """Maps inputs to features of size `width`. The shared readout and the head do the rest."""
 
+    trust = 1.0  # the share of its departure from the anchor that is kept once it is trained
+
     def __init__(self, spec: Spec, layout: Layout, width: int, normalise: bool = True, dropout: float = 0.0) -> None:
         """`normalise` standardises each window of a series first; `dropout` acts before a label is read."""
         super().__init__(spec)

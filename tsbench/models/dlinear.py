@@ -25,5 +25,5 @@ class DLinear(Backbone):
             nn.init.constant_(readout.weight, 2 / readout.in_features)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        series = interpolate(inputs.values, inputs.observed).transpose(1, 2).contiguous()
+        series = interpolate(inputs.values, inputs.observed).mT.contiguous()
         return torch.cat(self.decompose(series), -1)  # [B, C, 2L]

@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from tsbench.models.base import Backbone
-from tsbench.models.layers.attention import PostNormLayer
+from tsbench.models.layers.attention import PostNormLayer, time_first
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.embedding import whole_series
 from tsbench.spec import Inputs, Spec
@@ -30,5 +30,5 @@ class ITransformer(Backbone):
         self.norm = nn.LayerNorm(d_model)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        tokens = self.dropout(self.embedding(whole_series(inputs.values, inputs)))  # [B, C + time features, d]
-        return self.norm(self.encoder(tokens)[:, : self.spec.channels])
+        tokens = self.dropout(self.embedding(time_first(whole_series(inputs.values, inputs))))  # [C + times, B, d]
+        return self.norm(self.encoder(tokens)[: self.spec.channels]).transpose(0, 1)

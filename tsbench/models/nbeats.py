@@ -7,8 +7,10 @@ import torch
 from pydantic import PositiveInt
 from torch import nn
 
+from tsbench.masks import masked
 from tsbench.models.base import Anchored, Backbone
 from tsbench.models.layers.gaps import fill_forward
+from tsbench.models.layers.linear import Linear
 from tsbench.models.layers.normalise import window_mean
 from tsbench.spec import Inputs, Spec
 
@@ -23,19 +25,19 @@ class NBeats(Backbone):
         super().__init__(spec, "channels", blocks * d_model, normalise=False)
         sizes = [spec.lookback + 1] + [d_model] * layers
         self.blocks = nn.ModuleList(
-            nn.Sequential(*(part for size in sizes[:-1] for part in (nn.Linear(size, d_model), nn.ReLU())))
+            nn.Sequential(*(part for size in sizes[:-1] for part in (Linear(size, d_model), nn.ReLU())))
             for _ in range(blocks)
         )
-        self.backcasts = nn.ModuleList(nn.Linear(d_model, spec.lookback) for _ in range(blocks - 1))
+        self.backcasts = nn.ModuleList(Linear(d_model, spec.lookback) for _ in range(blocks - 1))
 
     def forward(self, inputs: Inputs) -> Anchored:
         last = fill_forward(inputs.values, inputs.observed)[:, -1:]
         level = window_mean(inputs.values.abs(), inputs.observed) + 1e-3
         scale = window_mean((inputs.values - last).abs(), inputs.observed) + 1e-3 * level
         seen, volatility = inputs.observed.mT, (scale / level).log().mT / 2 + 1
-        residual, hidden = ((inputs.values - last) / scale).mT * seen, []  # [B, C, L]
+        residual, hidden = masked(((inputs.values - last) / scale).mT, seen), []  # [B, C, L]
         for block, backcast in zip(self.blocks, [*self.backcasts, None], strict=True):
             hidden.append(block(torch.cat([residual, volatility], -1)))
             if backcast:
-                residual = (residual - backcast(hidden[-1])) * seen
+                residual = masked(residual - backcast(hidden[-1]), seen)
         return Anchored(torch.cat(hidden, -1), last, scale)

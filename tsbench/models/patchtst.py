@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from tsbench.models.base import Backbone
-from tsbench.models.layers.attention import PostNormLayer
+from tsbench.models.layers.attention import PostNormLayer, time_first
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.position import Position, Sinusoidal
 from tsbench.spec import Inputs, Spec
@@ -41,5 +41,5 @@ class PatchTST(Backbone):
         series = inputs.values.transpose(1, 2).flatten(0, 1)  # [B C, L]
         extended = torch.cat([series, series[:, -1:].expand(-1, self.stride)], 1)
         x = self.position(self.embedding(extended.unfold(1, self.patch, self.stride)))  # [B C, patches, d]
-        x = self.norm(self.encoder(self.dropout(x)).flatten(0, 1))
-        return x.view(len(inputs.values), self.spec.channels, -1, x.shape[1]).transpose(2, 3).flatten(2)
+        x = self.norm(self.encoder(self.dropout(time_first(x))).flatten(0, 1))
+        return x.view(-1, len(inputs.values), self.spec.channels, x.shape[1]).permute(1, 2, 3, 0).flatten(2)

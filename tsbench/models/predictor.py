@@ -17,10 +17,15 @@ TARGETS_SHOWN_TO_HEAD = 200_000
 
 
 class Predictor(nn.Module, ABC):
+    zero: Tensor
+    one: Tensor
+
     def __init__(self, head: Head) -> None:
         super().__init__()
         self.head = head
         self.spec = head.spec
+        self.register_buffer("zero", torch.zeros(1, 1, self.spec.outputs), persistent=False)
+        self.register_buffer("one", torch.ones(1, 1, self.spec.outputs), persistent=False)
 
     @abstractmethod
     def fit(self, data: Fitting) -> None:
@@ -47,10 +52,6 @@ class Predictor(nn.Module, ABC):
         uniform = stratified_uniform(draws, self.spec).to(point.device)
         return Prediction(point, output.restore(self.head.sample(output.parameters, uniform)).transpose(0, 1))
 
-    def _unit_frame(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        loc = inputs.values.new_zeros(len(inputs.values), 1, self.spec.outputs)
-        return loc, loc + 1
-
 
 class Network(Predictor):
     """Instance normalisation, backbone, readout, head."""
@@ -74,7 +75,7 @@ class Network(Predictor):
     def encode(self, inputs: Inputs) -> Anchored:
         """The backbone's features, with the location and scale that put its outputs in the target's terms."""
         targeted = slice(-self.spec.outputs, None)
-        loc, scale = self._unit_frame(inputs)
+        loc, scale = self.zero, self.one
         if self.backbone.normalise:
             values, loc, scale = standardise(inputs.values, inputs.observed)
             inputs, loc, scale = inputs._replace(values=values), loc[..., targeted], scale[..., targeted]
@@ -88,7 +89,10 @@ class Network(Predictor):
 
     def output(self, inputs: Inputs) -> Output:
         features, loc, scale = self.encode(inputs)
-        return Output(self.readout(features, inputs.observed).float(), loc.float(), scale.float())
+        parameters = self.readout(features, inputs.observed).float()
+        if self.backbone.trust < 1 and not self.training:  # moving the frame keeps a distribution's spread
+            loc = loc - (1 - self.backbone.trust) * scale * self.head.point(parameters).flatten(-2)
+        return Output(parameters, loc.float(), scale.float(), framed=loc is not self.zero)
 
 
 class Fitted(Predictor):
@@ -120,4 +124,4 @@ class Fitted(Predictor):
         parameters = self._values(inputs).unflatten(-1, (self.spec.groups, -1))
         if isinstance(self.head, GaussianHead):
             parameters = self.head.parameters_for(parameters, self.sigma.view_as(parameters[0]))
-        return Output(parameters, *self._unit_frame(inputs))
+        return Output(parameters, self.zero, self.one, framed=False)

@@ -4,12 +4,14 @@ Wang et al., TimeMixer: Decomposable Multiscale Mixing for Time Series Forecasti
 """
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from tsbench.masks import everywhere, is_complete
 from tsbench.models.base import Anchored, Backbone
 from tsbench.models.layers.decomposition import Decomposition
 from tsbench.models.layers.dropout import Dropout, Rate
@@ -20,6 +22,15 @@ from tsbench.spec import Inputs, Spec
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+
+
+def _pooled(inputs: Inputs, size: int) -> tuple[Tensor, Tensor]:
+    """Means of the observed cells among each `size` steps, and where there are any."""
+    total = F.avg_pool1d(inputs.values.mT, size).mT
+    if is_complete(inputs.observed):
+        return total, everywhere(total)
+    share = F.avg_pool1d(inputs.observed.float().mT, size).mT
+    return total / share.clamp(min=1e-6), share > 0
 
 
 class PastMixing(nn.Module):
@@ -68,20 +79,21 @@ class TimeMixer(Backbone):
         self.time = nn.Linear(len(spec.calendar), d_model, bias=False) if dates and spec.calendar else None
         self.dropout = Dropout(dropout)
         self.blocks = nn.Sequential(*(PastMixing(lengths, d_model, d_ff, moving_average) for _ in range(layers)))
-        self.predictors = nn.ModuleList(nn.Linear(length, spec.steps) for length in lengths)
+        self.predictors: Any = nn.ModuleList(nn.Linear(length, spec.steps) for length in lengths)
 
     def forward(self, inputs: Inputs) -> Anchored:
         scales, frames = [], []
         for level, (gain, shift) in enumerate(zip(self.gain, self.shift, strict=True)):
-            total, share = (F.avg_pool1d(x.mT, 2**level).mT for x in (inputs.values, inputs.observed.float()))
-            values, *frame = standardise(total / share.clamp(min=1e-6), share > 0)
+            values, *frame = standardise(*_pooled(inputs, 2**level))
             x = self.value((values * gain + shift).mT[..., None])  # [B, C, L_i, d]
             if self.time and inputs.time is not None:
                 x = x + self.time(inputs.time[:, :: 2**level][:, None, : x.shape[2]])
             scales.append(self.dropout(x.flatten(0, 1).permute(2, 0, 1).contiguous()))
             frames.append(frame)
-        first, *others = (predict(x) for predict, x in zip(self.predictors, self.blocks(scales), strict=True))
+        weight = torch.cat([predict.weight for predict in self.predictors], 1)  # their sum, as one product
+        bias = torch.stack([predict.bias for predict in self.predictors]).sum(0)
+        summed = F.linear(torch.cat(self.blocks(scales), -1), weight, bias)
         loc, scale = frames[0]
         scale = scale / (self.gain[0] + 1e-10)
-        features = sum(others, first).unflatten(1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
+        features = summed.unflatten(1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
         return Anchored(features, loc - self.shift[0] * scale, scale)

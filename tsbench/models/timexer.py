@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from tsbench.models.base import Backbone
-from tsbench.models.layers.attention import Attention, PostNormLayer
+from tsbench.models.layers.attention import Attention, PostNormLayer, time_first
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.embedding import whole_series
 from tsbench.models.layers.position import Position, Sinusoidal
@@ -21,10 +21,11 @@ class Layer(PostNormLayer):
         self.cross, self.cross_norm = Attention(width, heads, dropout), nn.LayerNorm(width)
 
     def consult(self, x: Tensor, covariates: Tensor) -> Tensor:
-        x = self.attend(x)  # [B targets, patches + 1, d]
-        overall = x[:, -1].unflatten(0, (len(covariates), -1))
+        x = self.attend(x)  # [patches + 1, targets B, d]
+        patches, overall = x.split([len(x) - 1, 1])
+        overall = overall.view(-1, *covariates.shape[1:])
         overall = self.cross_norm(overall + self.dropout(self.cross(overall, self.cross.remember(covariates))))
-        return self.transform(torch.cat([x[:, :-1], overall.flatten(0, 1)[:, None]], 1))
+        return self.transform(torch.cat([patches, overall.flatten(0, 1)[None]]))
 
 
 class TimeXer(Backbone):
@@ -58,9 +59,9 @@ class TimeXer(Backbone):
         values, count = inputs.values, self.endogenous
         patches = values[:, -self.patches * self.patch :, -count:].transpose(1, 2).unflatten(2, (-1, self.patch))
         x = torch.cat([self.position(self.embedding(patches)), self.global_token.expand(len(values), -1, -1, -1)], 2)
-        x = self.dropout(x.flatten(0, 1))
+        x = self.dropout(x.transpose(0, 2).flatten(1, 2))
         others = values[..., : self.spec.channels - count or None]
-        covariates = self.dropout(self.covariate_embedding(whole_series(others, inputs)))
+        covariates = self.dropout(self.covariate_embedding(time_first(whole_series(others, inputs))))
         for layer in self.layers:
             x = layer.consult(x, covariates)  # type: ignore[operator]
-        return self.norm(x).transpose(1, 2).reshape(len(values), count, -1)
+        return self.norm(x).unflatten(1, (count, -1)).permute(2, 1, 3, 0).flatten(2)

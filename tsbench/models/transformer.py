@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from tsbench.models.base import EncoderDecoder
-from tsbench.models.layers.attention import Attention, feed_forward
+from tsbench.models.layers.attention import Attention, feed_forward, time_first
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.position import Position, Sinusoidal
 from tsbench.spec import Inputs, Spec
@@ -89,13 +89,13 @@ class Transformer(EncoderDecoder):
     def forward(self, inputs: Inputs) -> Tensor:
         x = inputs.values if inputs.time is None else torch.cat([inputs.values, inputs.time], -1)
         x = self.encoder_position(self.embedding(x) * self.width**0.5)
-        return self.encoder(self.dropout(x))  # [B, L, d]
+        return self.encoder(self.dropout(time_first(x))).transpose(0, 1)  # [B, L, d]
 
     def remember(self, encoded: Tensor) -> list[Memory]:
-        return [layer.cross.remember(encoded) for layer in self.decoder]
+        return [layer.cross.remember(encoded.transpose(0, 1)) for layer in self.decoder]
 
     def decode(self, embedded: Tensor, memory: Any, cache: dict[Any, Tensor] | None, step: int) -> Tensor:
-        x = self.dropout(self.decoder_position(embedded * self.width**0.5, step))
+        x = self.dropout(time_first(self.decoder_position(embedded * self.width**0.5, step)))
         for layer, remembered in zip(self.decoder, memory, strict=True):
             x = layer.decode(x, remembered, cache, step)
-        return self.decoder_norm(x)  # [B, n, d]
+        return self.decoder_norm(x).transpose(0, 1)  # [B, n, d]

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tsbench import masks
 from tsbench.scores import Scores
 from tsbench.spec import Batch, Prediction
 from tsbench.tasks.base import Means
@@ -13,28 +14,31 @@ from tsbench.tasks.base import Means
 DRAWS = 30  # their levels (i + 1/2) / 30 include 5 % and 95 % exactly
 
 
-def interval(samples: Tensor) -> tuple[Tensor, Tensor]:
-    ordered = samples.sort(1).values
+def _ends(ordered: Tensor) -> tuple[Tensor, Tensor]:
     return ordered[:, 1], ordered[:, -2]
+
+
+def interval(samples: Tensor) -> tuple[Tensor, Tensor]:
+    return _ends(samples.sort(1).values)
 
 
 class CellScores(Means):
     def add_batch(self, batch: Batch, prediction: Prediction) -> Tensor:
         """Scores on scaled values. Returns the errors, zero where they do not count."""
-        error, count = (prediction.point - batch.target).mul_(batch.mask), int(batch.mask.count_nonzero())
+        error, count = masks.masked(prediction.point - batch.target, batch.mask), masks.count(batch.mask)
         self.add("mse", error.square(), count)
         self.add("mae", error.abs(), count)
         if prediction.samples is not None:
             ordered = prediction.samples.sort(1).values
-            miss = batch.target[:, None] - ordered
+            miss, (low, high) = batch.target[:, None] - ordered, _ends(ordered)
             levels = ((torch.arange(DRAWS) + 0.5) / DRAWS)[:, None, None]
             self.add("crps", 2 * (miss * (levels - (miss < 0).float())).mean(1) * batch.mask, count)
-            self.add("coverage_90", (miss[:, 1] >= 0) & (miss[:, -2] <= 0) & batch.mask, count)
+            self.add("coverage_90", (low <= batch.target) & (batch.target <= high) & batch.mask, count)
         return error
 
     def add_original(self, error: Tensor, truth: Tensor, mask: Tensor) -> None:
         """Both in the data's units. Percentage errors are fractions, over the cells whose truth is not zero."""
-        count, nonzero = int(mask.count_nonzero()), mask & (truth != 0)
+        count, nonzero = masks.count(mask), masks.masked(truth != 0, mask)
         self.add("mse_original", error.double().square_(), count)
         self.add("mae_original", error.abs(), count)
         ratio, count = (error / truth).masked_fill_(~nonzero, 0), int(nonzero.count_nonzero())

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from tsbench.data.kinds import Recording
+from tsbench.masks import everywhere
 from tsbench.spec import Batch, Inputs, Samples
 
 
@@ -89,13 +90,13 @@ class TrackWindows(Samples):
         values = local.diff(dim=1) if view.input_type == "speed" else local
         values = (values - values.new_tensor(view.origin)) / values.new_tensor(view.unit)
         past, future = values[:, : -view.horizon], values[:, -view.horizon :]
-        inputs = Inputs(past, torch.ones_like(past, dtype=torch.bool))
+        inputs = Inputs(past, everywhere(past))
         if view.residual:
             change = (past[:, -1:] - past[:, -2:][:, :1]) * (view.input_type == "position")
             inputs = inputs._replace(prior=past[:, -1:] + change * self.offsets[view.lookback :, None])
         if view.neighbours:
             inputs = inputs._replace(neighbours=self._neighbours(rows, distortion, paths, rotation))
-        return Batch(inputs, future, torch.ones_like(future, dtype=torch.bool), rows)
+        return Batch(inputs, future, everywhere(future), rows)
 
     def _augment(self, paths: Tensor, how: Augmentation) -> tuple[Tensor, Tensor]:
         stretch, flip, noisy = torch.rand(3, len(paths), device=self.device)

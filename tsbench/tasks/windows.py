@@ -10,6 +10,7 @@ from tsbench.data import calendar
 from tsbench.data.kinds import Panel
 from tsbench.data.scaling import Scaler
 from tsbench.data.steps import Step
+from tsbench.masks import everywhere
 from tsbench.spec import Batch, Inputs, Samples, Spec
 
 
@@ -17,23 +18,29 @@ class Rows:
     """A panel's scaled values and calendar as tensors, shared by the windows of all splits."""
 
     def __init__(self, panel: Panel, scaler: Scaler, spec: Spec) -> None:
-        values = torch.from_numpy(scaler.scale(panel))
+        def padded(table: np.ndarray) -> np.ndarray:
+            """With room beyond either end, so that the window before row i starts at index i."""
+            return np.pad(table, ((spec.lookback, spec.horizon), (0, 0)), "edge")
+
+        # Each channel's steps lie together, since most models map along time.
+        values = torch.from_numpy(padded(np.asfortranarray(scaler.scale(panel))))
         self.observed = ~values.isnan()
-        self.complete = bool(self.observed.all())
+        self.gaps_before = np.r_[0, (~self.observed.numpy().all(1)).cumsum()]
         self.values = values.nan_to_num_(0)
         self.time = self.date = self.phase = None
         if panel.times is not None and spec.calendar:
-            self.time = torch.from_numpy(calendar.time_features(panel.times, spec.calendar))
-            self.date = torch.from_numpy(calendar.date_fields(panel.times))
+            self.time = torch.from_numpy(padded(calendar.time_features(panel.times, spec.calendar)))
+            self.date = torch.from_numpy(padded(calendar.date_fields(panel.times)))
             self.phase = torch.from_numpy(calendar.phases(panel.times, Step.parse(str(panel.step)), spec.season))
 
     def to(self, device: torch.device) -> None:
         vars(self).update({name: value.to(device) for name, value in vars(self).items() if torch.is_tensor(value)})
 
 
-def take(rows: Tensor, index: Tensor) -> Tensor:
-    """rows[index], by the faster route."""
-    return rows.index_select(0, index.flatten()).view(*index.shape, -1)
+def cut(rows: Tensor, starts: Tensor, length: int) -> Tensor:
+    """[B, length, columns], stored in the order that `rows` is."""
+    windows = rows.unfold(0, length, 1)
+    return windows.index_select(0, starts).mT if rows.stride(0) == 1 else windows.mT.index_select(0, starts)
 
 
 class Windows(Samples):
@@ -46,6 +53,9 @@ class Windows(Samples):
         self.origins = torch.from_numpy(origins)
         self.limits = None if limits is None else torch.from_numpy(np.column_stack(limits))
         self.offsets = torch.arange(-spec.lookback, spec.horizon if spec.target == "future" else 0)
+        # Judged by these windows alone, so that a gap in another split cannot even change their rounding.
+        gaps = rows.gaps_before[origins + len(self.offsets)] - rows.gaps_before[origins]
+        self.complete = limits is None and not gaps.any()
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -56,19 +66,17 @@ class Windows(Samples):
 
     def gather(self, origins: Tensor, limits: Tensor | None) -> tuple[Inputs, Tensor, Tensor]:
         """The inputs, and the values and mask of the steps after them."""
-        rows, lookback = self.rows, self.spec.lookback
-        wanted = origins[:, None] + self.offsets
-        index = wanted if limits is None else wanted.clamp(0, len(rows.values) - 1)
-        values = take(rows.values, index)
-        observed = torch.ones_like(values, dtype=torch.bool) if rows.complete else take(rows.observed, index)
+        rows, lookback, length = self.rows, self.spec.lookback, len(self.offsets)
+        values = cut(rows.values, origins, length)
+        observed = everywhere(values) if self.complete else cut(rows.observed, origins, length)
         if limits is not None:
-            observed &= ((wanted >= limits[:, :1]) & (wanted < limits[:, 1:]))[..., None]
+            wanted = origins[:, None] + self.offsets
+            observed = observed & ((wanted >= limits[:, :1]) & (wanted < limits[:, 1:]))[..., None]
             values *= observed
         inputs = Inputs(values[:, :lookback], observed[:, :lookback])
         if rows.time is not None and rows.date is not None and rows.phase is not None:
-            past = index[:, :lookback]
-            phase = (rows.phase[past[:, -1]] + 1) % self.spec.season
-            inputs = inputs._replace(time=take(rows.time, past), date=take(rows.date, past), phase=phase)
+            time, date = cut(rows.time, origins, lookback), cut(rows.date, origins, lookback)
+            inputs = inputs._replace(time=time, date=date, phase=(rows.phase[origins - 1] + 1) % self.spec.season)
         targeted = (slice(None), slice(lookback, None), slice(-self.spec.outputs, None))
         return inputs, values[targeted], observed[targeted]
 

@@ -60,6 +60,8 @@ def replicate(module: nn.Module) -> nn.Module:
 
 def my_share(rows: Tensor) -> tuple[Tensor, float]:
     """This rank's part of a batch, and the weight that makes the ranks' mean loss the whole batch's."""
+    if world_size() == 1:
+        return rows, 1
     mine = rows[rank() :: world_size()]
     return mine if len(mine) else rows[:1], len(mine) * world_size() / len(rows)
 

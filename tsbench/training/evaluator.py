@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
+from tsbench.masks import count
 from tsbench.models.predictor import Predictor
 from tsbench.spec import Batch, Prediction, Samples, batch_size_for
 from tsbench.training.hardware import autocast
@@ -30,7 +31,7 @@ class Evaluator:
             with torch.no_grad(), autocast(self.device, self.precision):
                 if self.measures_loss:
                     prediction, loss = self.predictor.predict_with_loss(batch, draws)
-                    self._losses.append((float(loss), int(batch.mask.sum())))
+                    self._losses.append((float(loss), count(batch.mask)))
                 else:
                     prediction = self.predictor.predict(batch.inputs, draws)
             drawn = None if prediction.samples is None else _to_host(prediction.samples)

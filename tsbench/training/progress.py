@@ -1,7 +1,7 @@
 """The progress bar of an epoch."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from tsbench.training import distributed
@@ -9,7 +9,7 @@ from tsbench.training import distributed
 T = TypeVar("T")
 
 
-def with_progress(items: Sequence[T], title: str) -> Iterator[T]:
+def with_progress(items: Iterable[T], total: int, title: str) -> Iterator[T]:
     if not sys.stderr.isatty() or distributed.rank():
         yield from items
         return
@@ -26,7 +26,7 @@ def with_progress(items: Sequence[T], title: str) -> Iterator[T]:
         transient=True,
         refresh_per_second=4,
     ) as bar:
-        task = bar.add_task(title, total=len(items), rate=0.0)
+        task = bar.add_task(title, total=total, rate=0.0)
         for item in items:
             yield item
             bar.update(task, advance=1, rate=bar.tasks[0].speed or 0.0)

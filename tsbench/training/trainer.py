@@ -17,7 +17,7 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from tsbench.errors import UserError
 from tsbench.models.predictor import Predictor
-from tsbench.spec import Samples
+from tsbench.spec import Batch, Samples, batch_size_for
 from tsbench.training import distributed
 from tsbench.training.checkpoints import Checkpoints
 from tsbench.training.hardware import autocast, seed_everything
@@ -25,6 +25,7 @@ from tsbench.training.progress import with_progress
 
 log = logging.getLogger(__name__)
 Record = dict[str, float]
+CHECK_EVERY = 50  # steps between looks at the loss, each of which stalls an accelerator
 
 
 @dataclass(frozen=True)
@@ -116,20 +117,23 @@ class Trainer:
         batches = [rows for order in orders for rows in order.split(self.options.batch_size)]
         seed_everything(self.seed, epoch, distributed.rank())
         self.predictor.train()
-        total = torch.zeros((), device=self.device)
-        # Reading a number from an accelerator stalls it, so there the check is occasional.
-        check_every = 1 if self.device.type == "cpu" else 100
-        for count, rows in enumerate(with_progress(batches, f"epoch {epoch}/{self.options.epochs}"), 1):
-            total += self.step(rows) * len(rows)
-            if count % check_every == 0 or count == len(batches):
-                mean = distributed.mean_over_ranks(total) / (self.passes * len(self.samples))
-                self._require_finite(mean, f"training loss at step {count}")
+        shares, weights = zip(*map(distributed.my_share, batches), strict=True)
+        together = max(1, batch_size_for(self.predictor.spec) // self.options.batch_size)
+        gathered = zip(self.samples.gathered(list(shares), together), weights, strict=True)
+        losses: list[Tensor] = []
+        for batch, weight in with_progress(gathered, len(batches), f"epoch {epoch}/{self.options.epochs}"):
+            losses.append(self.step(batch, weight))
+            if len(losses) % CHECK_EVERY == 0:
+                recent = distributed.mean_over_ranks(torch.stack(losses[-CHECK_EVERY:]).mean())
+                self._require_finite(recent, f"training loss by step {len(losses)}")
+        sizes = torch.tensor([len(rows) for rows in batches], device=self.device)
+        mean = distributed.mean_over_ranks((torch.stack(losses) * sizes).sum() / sizes.sum())
+        self._require_finite(mean, "training loss")
         return mean
 
-    def step(self, rows: Tensor) -> Tensor:
-        mine, weight = distributed.my_share(rows)
+    def step(self, batch: Batch, weight: float = 1) -> Tensor:
         with autocast(self.device, self.options.precision):
-            loss = self.replica(self.samples.batch(mine)) * weight
+            loss = self.replica(batch) if weight == 1 else self.replica(batch) * weight
         self.optimizer.zero_grad()
         self.scaler.scale(loss).backward()
         if self.options.clip_norm:

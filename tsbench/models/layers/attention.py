@@ -1,4 +1,4 @@
-"""Multi-head attention, and the Transformer layer built on it."""
+"""Multi-head attention, and the Transformer layer built on it. Sequences are [T, B, width]."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from tsbench.errors import UserError
 from tsbench.models.layers.dropout import Dropout
+from tsbench.models.layers.linear import Linear
 
 
 class Attention(nn.Module):
@@ -16,43 +17,50 @@ class Attention(nn.Module):
         if width % heads:
             raise UserError(f"model.d_model ({width}) must be a multiple of model.heads ({heads}).")
         self.heads = heads
-        self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
+        self.query, self.key, self.value, self.out = (Linear(width, width) for _ in range(4))
         self.dropout = Dropout(dropout)
 
     def _split(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        """[T, B, width] -> [B, heads, T, width / heads]. With time first, batch and heads merge without a copy."""
+        return x.unflatten(-1, (self.heads, -1)).permute(1, 2, 0, 3)
 
     def remember(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """Keys and values, [B, heads, S, width / heads] each."""
+        """Keys and values."""
         return self._split(self.key(source)), self._split(self.value(source))
 
     def forward(self, x: Tensor, memory: tuple[Tensor, Tensor], causal: bool = False) -> Tensor:
         query, (key, value) = self._split(self.query(x)), memory
         rate = self.dropout.rate if self.training else 0.0
         if rate and x.is_cpu:  # the CPU's fused kernel has no dropout, and torch's fallback is slow
-            scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
-            if causal:
-                scores = scores + torch.full_like(scores[0, 0], -torch.inf).triu(1)
-            mixed = self.dropout(scores.softmax(-1)) @ value
+            mixed = self._mix(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1), causal)
         else:
-            mixed = F.scaled_dot_product_attention(query, key, value, dropout_p=rate, is_causal=causal)
-        return self.out(mixed.transpose(1, 2).flatten(2))
+            mixed = F.scaled_dot_product_attention(query, key, value, dropout_p=rate, is_causal=causal).flatten(0, 1)
+        return self.out(mixed.transpose(0, 1).reshape(x.shape))
+
+    def _mix(self, query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
+        later = query.new_full((query.shape[1], key.shape[1]), -torch.inf).triu(1)
+        scores = torch.baddbmm(later, query, key.mT, beta=int(causal), alpha=query.shape[-1] ** -0.5)
+        return torch.bmm(self.dropout(scores.softmax(-1)), value)
 
     def among(self, x: Tensor, causal: bool = False) -> Tensor:
         return self(x, self.remember(x), causal)
 
     def step(self, x: Tensor, cache: dict[Any, Tensor], step: int, steps: int) -> Tensor:
-        """Causal self-attention for one more step, [B, 1, width], of `steps` in all."""
+        """Causal self-attention for one more step, [1, B, width], of `steps` in all."""
         key, value = self.remember(x)
         if step == 0:
-            cache[self] = key.new_empty(2, len(x), self.heads, steps, key.shape[-1])
+            cache[self] = key.new_empty(2, len(key), self.heads, steps, key.shape[-1])
         kept = cache[self][:, :, :, : step + 1]
         kept[0, :, :, step:], kept[1, :, :, step:] = key, value
         return self(x, (kept[0], kept[1]))
 
 
 def feed_forward(width: int, inner: int, activation: nn.Module, dropout: float) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(width, inner), activation, Dropout(dropout), nn.Linear(inner, width))
+    return nn.Sequential(Linear(width, inner), activation, Dropout(dropout), Linear(inner, width))
+
+
+def time_first(x: Tensor) -> Tensor:
+    return x.transpose(0, 1).contiguous()
 
 
 class PostNormLayer(nn.Module):

@@ -3,6 +3,12 @@
 import torch
 from torch import Tensor
 
+from tsbench.masks import is_complete
+
+
+def _gapless(observed: Tensor) -> bool:
+    return is_complete(observed) or (observed.is_cpu and bool(observed.all()))
+
 
 def _nearest_observed(observed: Tensor) -> tuple[Tensor, Tensor]:
     """For each cell the observed steps at or before and at or after it; the other one where one is lacking."""
@@ -15,12 +21,12 @@ def _nearest_observed(observed: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def fill_forward(values: Tensor, observed: Tensor) -> Tensor:
-    return values if observed.all() else values.gather(1, _nearest_observed(observed)[0])
+    return values if _gapless(observed) else values.gather(1, _nearest_observed(observed)[0])
 
 
 def interpolate(values: Tensor, observed: Tensor) -> Tensor:
     """Linear between observed cells, flat beyond the outermost."""
-    if observed.all():
+    if _gapless(observed):
         return values
     before, after = _nearest_observed(observed)
     steps = torch.arange(values.shape[1], device=values.device)[:, None]
