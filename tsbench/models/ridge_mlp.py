@@ -1,9 +1,10 @@
 """A small network that learns what ridge regression leaves over. It starts out as the ridge alone."""
 
 import math
+from typing import Annotated
 
 import torch
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import nn
 
 from tsbench.models.base import Anchored, Backbone
@@ -17,8 +18,16 @@ HARMONICS = 4
 class RidgeMlp(Backbone):
     targets = ("future",)
 
-    def __init__(self, spec: Spec, d_model: PositiveInt, dropout: Rate, choose_lookback: bool = False) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        d_model: PositiveInt,
+        dropout: Rate,
+        choose_lookback: bool = False,
+        trust: Annotated[float, Field(gt=0, le=1)] = 1.0,
+    ) -> None:
         super().__init__(spec, "channels", d_model, normalise=False)
+        self.trust = trust
         self.ridge = Ridge(spec, choose_lookback)
         self.embedding = nn.Linear(spec.lookback + 2, d_model)
         self.channel = nn.Parameter(torch.zeros(spec.channels, d_model))
