@@ -7,16 +7,22 @@ from contextlib import chdir
 
 import torch
 
-from benchmarks import commands, steps
+from benchmarks import api, commands, epochs, peers, steps
 
 PARTS = {
     "steps": steps.timesnet_steps,
     "test-pass": steps.timesnet_test,
     "transformer": steps.transformer,
-    "overhead": steps.overhead,
+    "models": epochs.models,
+    "overhead": epochs.overhead,
+    "timesnet-peers": peers.timesnet,
+    "job": peers.dlinear_job,
+    "rocket": peers.rocket,
+    "api": api.every_pair,
     "start": commands.start,
     "reading": commands.reading,
     "tasks": commands.tasks,
+    "rows": commands.rows,
     "sweep": commands.sweep_and_report,
     "wide": commands.wide,
 }

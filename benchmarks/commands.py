@@ -65,7 +65,14 @@ def reading() -> Iterator[Row]:
 
 def tasks() -> Iterator[Row]:
     for task in options("task"):
-        yield Row(f"`tsbench task={task}`, one epoch", *tsbench(f"task={task} trainer.epochs=1"))
+        yield Row(f"`tsbench task={task}`, one epoch", *tsbench(f"task={task} trainer.epochs=1 hydra.run.dir={task}"))
+        yield Row("`tsbench evaluate` of it", *tsbench(f"evaluate {task}"))
+
+
+def rows() -> Iterator[Row]:
+    for count in (20_000, 200_000):
+        line = f"dataset.rows={count} dataset.channels=7 model=dlinear trainer.epochs=1"
+        yield Row(f"A DLinear job on {count:,} rows × 7, one epoch", *tsbench(line))
 
 
 def sweep_and_report() -> Iterator[Row]:

@@ -9,13 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.literal import LiteralBlock, LiteralTransformer
-from benchmarks.timing import Row, fastest, prepared
+from benchmarks.timing import Row, fastest, prepared, race, share_in
 from tsbench.models.timesnet import TimesBlock
 from tsbench.runs.fitting import make_trainer
 from tsbench.runs.parts import Parts
-from tsbench.spec import Batch
 from tsbench.training.checkpoints import Checkpoints
-from tsbench.training.trainer import Trainer
 
 # What a model trained on hourly data settles on. An untrained one picks periods that flatter the ratio.
 TRAINED_PERIODS = (24, 21, 16, 12, 8)
@@ -57,7 +55,7 @@ def _literal_timesnet(model: nn.Module, frequencies: Tensor | None) -> nn.Module
 
 
 def timesnet_steps() -> Iterator[Row]:
-    for width, inner, horizon in ((16, 32, 96), (64, 64, 96), (16, 32, 720), (64, 64, 720)):
+    for width, inner, horizon in ((16, 32, 96), (64, 64, 96), (128, 128, 96), (16, 32, 720), (64, 64, 720)):
         parts = prepared(
             f"dataset.channels=7 dataset.rows=8000 task.horizon={horizon} model.d_model={width} model.d_ff={inner}"
         )
@@ -89,29 +87,16 @@ def transformer() -> Iterator[Row]:
     parts = prepared("experiment=transformer_zara1 dataset=synthetic")
     model = parts.predictor(parts.task.spec)
     literal = LiteralTransformer(copy.deepcopy(model))
-    ours, theirs = fastest(our_step(parts, model), 1), fastest(_plain_step(parts, literal), 1)
-    yield Row("Transformer step, 31.6 M parameters, batch 512", ours, None, "literal", theirs)
+    step = our_step(parts, model)
+    ours, theirs = race(step, _plain_step(parts, literal), 2)
+    what = f"Transformer step, 31.6 M parameters, batch 512 ({share_in(step)} matrix products)"
+    yield Row(what, ours, None, "literal", theirs)
     inputs = next(parts.task.samples["train"].batches(512)).inputs
+
+    def rollout() -> Tensor:
+        return model.eval().predict(inputs).point.cpu()
+
     with torch.no_grad():
-        ours = fastest(lambda: model.eval().predict(inputs).point.cpu(), 2)
-        theirs = fastest(lambda: literal.eval().rollout(inputs).cpu(), 1, warm_up=False)
-    yield Row("Transformer rollout, batch 512", ours, None, "literal", theirs)
-
-
-def overhead() -> Iterator[Row]:
-    """The same epoch with batches gathered beforehand and nothing but the model and the optimizer in the loop."""
-    for name in ("timesnet", "dlinear"):
-        parts = prepared(f"dataset.channels=7 model={name} optimizer.lr=1e-9")
-        trainer = make_trainer(parts, parts.predictor(parts.task.spec).to(parts.device), Checkpoints(Path()))
-        order = torch.randperm(len(trainer.samples), device=parts.device)
-        batches = [trainer.samples.batch(rows) for rows in order.split(parts.options.batch_size)]
-
-        def bare(trainer: Trainer = trainer, batches: list[Batch] = batches) -> None:
-            for batch in batches:
-                trainer.optimizer.zero_grad()
-                trainer.predictor(batch).backward()
-                trainer.optimizer.step()
-
-        repeats = 1 if name == "timesnet" else 10
-        whole = fastest(trainer.train_epoch, repeats)
-        yield Row(f"{name} epoch", whole, None, "its model and optimizer alone", fastest(bare, repeats, warm_up=False))
+        ours, theirs = fastest(rollout, 3), fastest(lambda: literal.eval().rollout(inputs).cpu(), 1, warm_up=False)
+        what = f"Transformer rollout, batch 512 ({share_in(rollout)} matrix products)"
+    yield Row(what, ours, None, "literal", theirs)

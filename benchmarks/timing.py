@@ -5,25 +5,40 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
 
 from tsbench.config.composition import compose, to_settings
 from tsbench.config.schema import check
+from tsbench.runs.fitting import make_trainer
 from tsbench.runs.parts import Parts
+from tsbench.training.checkpoints import Checkpoints
+from tsbench.training.trainer import Trainer
+
+PRODUCTS = {
+    "aten::mm",
+    "aten::addmm",
+    "aten::bmm",
+    "aten::baddbmm",
+    "aten::mkldnn_convolution",
+    "aten::convolution_backward",
+}
 
 
 @dataclass
 class Row:
     what: str
-    seconds: float
+    seconds: float | tuple[float, ...]
     mib: float | None = None
     peer: str = ""
     peer_seconds: float | None = None
 
     def __str__(self) -> str:
         theirs = f"{self.peer_seconds:.3g} | {self.peer_seconds / self.seconds:.1f}×" if self.peer_seconds else " | "
-        return (
-            f"| {self.what} | {self.seconds:.3g} | {f'{self.mib:.0f}' if self.mib else ''} | {self.peer} | {theirs} |"
-        )
+        ours = "; ".join(f"{seconds:.3g}" for seconds in np.atleast_1d(self.seconds))
+        return f"| {self.what} | {ours} | {f'{self.mib:.0f}' if self.mib else ''} | {self.peer} | {theirs} |"
 
 
 def fastest(call: Callable[[], object], repeats: int, warm_up: bool = True) -> float:
@@ -37,11 +52,29 @@ def fastest(call: Callable[[], object], repeats: int, warm_up: bool = True) -> f
     return min(times)
 
 
+def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> tuple[float, float]:
+    """The fastest time of each. They take turns, so that a slow spell of the machine hits both."""
+    ours(), theirs()
+    times = [[fastest(call, 1, warm_up=False) for call in (ours, theirs)] for _ in range(rounds)]
+    return tuple(np.min(times, 0))
+
+
+def share_in(call: Callable[[], object]) -> str:
+    """How much of a call's time a profile finds in matrix products, which no rewriting in torch speeds up."""
+    with torch.profiler.profile() as profile:
+        seconds = fastest(call, 1, warm_up=False)
+    events = (event for event in profile.key_averages() if event.key in PRODUCTS)
+    microseconds = sum(event.self_device_time_total or event.self_cpu_time_total for event in events)
+    return f"{microseconds / 1e6 / seconds:.0%}"
+
+
 # A child's peak memory starts at its parent's, so a bare interpreter starts and measures the command.
 MEASURE = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
+if done.returncode:
+    sys.exit(done.stderr)
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
@@ -58,3 +91,10 @@ def prepared(overrides: str) -> Parts:
     source = parts.source()
     parts.task.prepare(source.read(parts.task.kind, source.fingerprint()))
     return parts
+
+
+def short_trainer(parts: Parts, steps: int) -> Trainer:
+    """Its epoch is this many steps long."""
+    windows = parts.task.samples["train"]
+    windows.origins = windows.origins[: steps * parts.options.batch_size]
+    return make_trainer(parts, parts.predictor(parts.task.spec).to(parts.device), Checkpoints(Path()))

@@ -51,6 +51,14 @@ def test_corrupting_the_test_split_changes_nothing_learned(task, more):
     assert scalers_and_thresholds[0] == scalers_and_thresholds[1]
 
 
+def test_gaps_in_the_test_split_change_nothing_learned():
+    table, overrides = sample_file("long_term_forecast")
+    gapped = table.assign(sales=table.sales.mask(table.index % 390 == 389))
+    whole, holed = (train(f"{overrides} {TINY}", data=data) for data in (table, gapped))
+    assert whole.result["metrics"]["test"] != holed.result["metrics"]["test"]
+    assert_same_weights(whole.path, holed.path)
+
+
 @pytest.mark.parametrize("task", ["short_term_forecast", "classification"])
 def test_the_published_protocol_does_validate_on_test(task):
     result = train(f"task={task} protocol=published dataset.rows=300 {TINY}").result

@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks import plain
 from benchmarks.literal import LiteralBlock, LiteralTransformer
 from benchmarks.timing import prepared
 from tsbench.heads.base import stratified_uniform
-from tsbench.models.layers import convolution
+from tsbench.masks import is_complete
+from tsbench.models.layers import convolution, dropout, linear
+from tsbench.models.layers.attention import Attention
 from tsbench.models.layers.dropout import Dropout
 from tsbench.models.timesnet import TimesBlock
+from tsbench.run import count_parameters
 
 
 @pytest.mark.parametrize("advantage", [0, convolution.DIRECT_ADVANTAGE, 1e9], ids=["spectral", "chosen", "direct"])
@@ -71,3 +75,49 @@ def test_dropout_drops_its_rate_and_keeps_the_mean():
     kept = Dropout(0.1)(torch.ones(999, 501))
     assert (kept == 0).float().mean() == pytest.approx(0.1, abs=0.002)
     assert kept.mean() == pytest.approx(1, abs=0.002)
+
+
+def test_dropout_masks_are_unrelated_and_do_not_depend_on_earlier_use(monkeypatch):
+    def masks():
+        torch.manual_seed(0)
+        return torch.stack([Dropout(0.3)(torch.ones(20_000)) for _ in range(50)])
+
+    monkeypatch.setattr(dropout, "_pools", {})
+    first = masks()
+    assert (first.corrcoef() - torch.eye(50)).abs().max() < 0.04
+    Dropout(0.3)(torch.ones(3_000_000))
+    assert torch.equal(masks(), first)
+
+
+def test_a_linear_layer_run_as_a_convolution(monkeypatch):
+    monkeypatch.setattr(linear, "CONVOLVES", True)
+    monkeypatch.setattr(linear, "LARGE_PRODUCT", 0)
+    torch.manual_seed(0)
+    layer, x = linear.Linear(70, 33), torch.randn(50, 9, 70).transpose(0, 1).requires_grad_()
+    ours, stock = layer(x), torch.nn.Linear.forward(layer, x)
+    direction, leaves = torch.randn_like(stock), [x, *layer.parameters()]
+    torch.testing.assert_close(ours, stock)
+    torch.testing.assert_close(*(torch.autograd.grad(y, leaves, direction) for y in (ours, stock)), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("name", plain.MODELS)
+def test_shortcuts_for_complete_data_and_the_size_of_the_plain_form(name):
+    parts = prepared(f"model={name}")
+    torch.manual_seed(0)
+    model, batch = parts.predictor(parts.task.spec).eval(), parts.task.samples["train"].batch(torch.arange(3))
+    spelled_out = batch._replace(
+        inputs=batch.inputs._replace(observed=batch.inputs.observed.contiguous()), mask=batch.mask.contiguous()
+    )
+    assert is_complete(batch.mask) != is_complete(spelled_out.mask)
+    torch.testing.assert_close(model(batch), model(spelled_out))
+    stock = plain.MODELS[name](parts.task.spec, **parts.settings["model"])
+    assert stock(batch.inputs.values, batch.inputs.time).shape == batch.target.shape
+    assert count_parameters(stock) == pytest.approx(count_parameters(model), rel=0.01)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_with_dropout_equals_the_fused_kernel_when_nothing_drops(causal, monkeypatch):
+    torch.manual_seed(0)
+    attention, x = Attention(12, 3, 0.5), torch.randn(5, 4, 12)
+    monkeypatch.setattr(Dropout, "forward", lambda _, x: x)
+    torch.testing.assert_close(attention.among(x, causal), attention.eval().among(x, causal))

@@ -99,6 +99,18 @@ def test_model_with_every_head(model, task):
         torch.testing.assert_close(alone.point[0], prediction.point[2], rtol=1e-3, atol=1e-3)
 
 
+def test_trust_moves_a_forecast_towards_the_ridge_and_keeps_its_spread():
+    task = problem("long_term_forecast")
+    model = assemble(small("model", "ridge_mlp", task.spec), small("head", "gaussian", task.spec)).eval()
+    torch.nn.init.normal_(model.readout.linear.weight, std=0.3)
+    inputs = task.samples["test"].batch(torch.arange(4)).inputs
+    half, ridge = model.predict(inputs, 5), model.backbone.ridge(inputs)[..., -1:]
+    model.backbone.trust = 1
+    whole = model.predict(inputs, 5)
+    torch.testing.assert_close(half.point, (whole.point + ridge) / 2)
+    torch.testing.assert_close(half.samples - half.point[:, None], whole.samples - whole.point[:, None])
+
+
 def test_no_model_head_or_trainer_names_a_task():
     files = [
         path

@@ -19,6 +19,11 @@ MAX_CASES = 10_000  # the classifier's system is this many on a side
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
+def _series(inputs: Inputs) -> tuple[Tensor, Tensor]:
+    """Values [B, C, L], and which steps count [B, 1, L]."""
+    return inputs.values.mT.contiguous(), inputs.observed.any(-1)[:, None]
+
+
 class Rocket(Estimator):
     targets = ("label",)
     kernels: Tensor
@@ -37,27 +42,27 @@ class Rocket(Estimator):
         self.register_buffer("weight", torch.zeros(2 * self.thresholds.numel(), spec.classes))
         self.register_buffer("bias", torch.zeros(spec.classes))
 
-    def _responses(self, inputs: Inputs, view: int) -> tuple[Tensor, Tensor]:
-        """[B, kernels, L], and which steps count [B, 1, L]."""
-        (differenced, dilation), x, real = (
-            self.views[view],
-            inputs.values.mT,
-            inputs.observed.any(-1)[:, None],
-        )
+    def _responses(self, x: Tensor, real: Tensor, view: int) -> Tensor:
+        """[B, C, L] -> [B, kernels, L]"""
+        differenced, dilation = self.views[view]
         if differenced:
             x = x.diff(prepend=x[..., :1]) * real
-        return F.conv1d(x, self.kernels[view], padding=TAPS // 2 * dilation, dilation=dilation), real
+        return F.conv1d(x, self.kernels[view], padding=TAPS // 2 * dilation, dilation=dilation)
 
     def _features(self, inputs: Inputs) -> Tensor:
-        pooled = []
+        x, real = _series(inputs)
+        padding, totals, counts = None if real.all() else torch.where(real, 0, -torch.inf), [], []
         for view, levels in enumerate(self.thresholds):
-            responses, real = self._responses(inputs, view)
-            responses, steps = responses.masked_fill_(~real, -torch.inf), real.sum(-1).clamp(min=1)
+            responses = self._responses(x, real, view)
+            if padding is not None:
+                responses += padding
             for threshold in levels:
                 excess = (responses - threshold).relu_()
-                total, count = excess.sum(-1), excess.sign_().sum(-1)
-                pooled += [count / steps, total / count.clamp(min=1)]
-        return torch.cat(pooled, 1)
+                totals.append(excess.sum(-1))
+                counts.append(excess.sign_().sum(-1))
+        total, count = torch.stack(totals, 1), torch.stack(counts, 1)
+        steps = real.sum(-1, keepdim=True).clamp(min=1)
+        return torch.stack([count / steps, total / count.clamp(min=1)], 2).flatten(1)
 
     def fit(self, data: Fitting) -> None:
         self._draw_kernels()
@@ -78,14 +83,15 @@ class Rocket(Estimator):
         """Evenly spread quantiles of each kernel's response to some training case."""
         shares = (torch.arange(1, self.thresholds.numel() + 1).double() * GOLDEN_RATIO % 1).float()
         shares = shares.view(len(self.views), KERNELS, -1).mT.to(self.thresholds.device)
+        x, real = _series(inputs)
         for view, share in enumerate(shares):
-            responses, real = self._responses(inputs, view)
-            ordered = responses.masked_fill(~real, torch.inf).sort().values.nan_to_num(posinf=0)
             case = torch.randint(len(real), share.shape, device=share.device)
+            chosen = self._responses(x, real, view)[case, torch.arange(KERNELS)].masked_fill_(~real[case, 0], torch.inf)
+            ordered = chosen.sort().values.nan_to_num(posinf=0)  # [levels, kernels, L]
             rank = share * (real.sum((1, 2))[case] - 1).clamp(min=0)
             # Between two responses, never on one, where rounding would decide the count.
-            low, high = (ordered[case, torch.arange(KERNELS), index.long()] for index in (rank.floor(), rank.ceil()))
-            self.thresholds[view, ..., 0] = torch.lerp(low, high, rank.frac()) + 1e-4
+            low, high = (ordered.gather(2, index.long()[..., None]) for index in (rank.floor(), rank.ceil()))
+            self.thresholds[view] = torch.lerp(low, high, rank.frac()[..., None]) + 1e-4
 
     def _fit_classifier(self, features: Tensor, labels: Tensor) -> None:
         """The penalty, and the temperature that turns scores into probabilities, by leave-one-out error."""
