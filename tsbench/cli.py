@@ -1,6 +1,7 @@
 """The command line. Heavy libraries are imported by the verb that needs them."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -111,4 +112,8 @@ def dispatch(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(dispatch(sys.argv[1:]))
+    # Imports make a million objects that live to the end, which the collector would scan again and again.
+    gc.set_threshold(100_000)
+    status = dispatch(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

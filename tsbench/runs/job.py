@@ -1,5 +1,6 @@
 """What Hydra calls for each job, alone or in a sweep, in this process or in a launcher's worker."""
 
+import gc
 import logging
 import math
 import os
@@ -96,6 +97,7 @@ class Job:
         def mark(state: str, error: str | None = None) -> None:
             folder.write("status", {"call": self.call, "state": state, "error": error})
 
+        gc.collect(1)  # frees the last job's model, as the command line collects seldom
         mark("failed", "It was interrupted or killed.")
         with folder.logging():
             try:
