@@ -104,11 +104,11 @@ def test_trust_moves_a_forecast_towards_the_ridge_and_keeps_its_spread():
     model = assemble(small("model", "ridge_mlp", task.spec), small("head", "gaussian", task.spec)).eval()
     torch.nn.init.normal_(model.readout.linear.weight, std=0.3)
     inputs = task.samples["test"].batch(torch.arange(4)).inputs
-    half, ridge = model.predict(inputs, 5), model.backbone.ridge(inputs)[..., -1:]
+    kept, ridge = model.predict(inputs, 5), model.backbone.ridge(inputs)[..., -1:]
     model.backbone.trust = 1
     whole = model.predict(inputs, 5)
-    torch.testing.assert_close(half.point, (whole.point + ridge) / 2)
-    torch.testing.assert_close(half.samples - half.point[:, None], whole.samples - whole.point[:, None])
+    torch.testing.assert_close(kept.point, ridge.lerp(whole.point, 0.7))
+    torch.testing.assert_close(kept.samples - kept.point[:, None], whole.samples - whole.point[:, None])
 
 
 def test_no_model_head_or_trainer_names_a_task():

@@ -120,6 +120,6 @@ class Fitting(NamedTuple):
     error: Callable[[Callable[[Inputs], Tensor]], float]  # a predictor's validation score, lower is better
 
 
-def batch_size_for(spec: Spec) -> int:
-    """A batch size for passes without gradients that keeps memory bounded whatever the shape."""
-    return max(1, min(512, 2**21 // ((spec.lookback + spec.horizon) * spec.channels)))
+def batch_size_for(spec: Spec, at_most: int = 512) -> int:
+    """How many samples to gather at once, which keeps memory bounded whatever the shape."""
+    return max(1, min(at_most, 2**21 // ((spec.lookback + spec.horizon) * spec.channels)))

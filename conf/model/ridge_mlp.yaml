@@ -3,4 +3,4 @@ _target_: tsbench.models.ridge_mlp.RidgeMlp
 d_model: 256
 dropout: 0.3
 choose_lookback: true
-trust: 0.5  # forecast halfway between the ridge and the network, whose gains on validation often fade later
+trust: 0.7  # the share of the network's correction that is kept, as its gain on validation often fades later

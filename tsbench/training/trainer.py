@@ -118,7 +118,7 @@ class Trainer:
         seed_everything(self.seed, epoch, distributed.rank())
         self.predictor.train()
         shares, weights = zip(*map(distributed.my_share, batches), strict=True)
-        together = max(1, batch_size_for(self.predictor.spec) // self.options.batch_size)
+        together = max(1, batch_size_for(self.predictor.spec, 2048) // self.options.batch_size)
         gathered = zip(self.samples.gathered(list(shares), together), weights, strict=True)
         losses: list[Tensor] = []
         for batch, weight in with_progress(gathered, len(batches), f"epoch {epoch}/{self.options.epochs}"):
