@@ -60,7 +60,7 @@ def overhead() -> Iterator[Row]:
 
         def bare(trainer: Trainer = trainer, batches: list[Batch] = batches) -> float:
             for batch in batches:
-                trainer.optimizer.zero_grad()
+                trainer.clear_gradients()
                 loss = trainer.predictor(batch)
                 loss.backward()
                 trainer.optimizer.step()

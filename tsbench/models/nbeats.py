@@ -5,7 +5,7 @@ Oreshkin et al., N-BEATS: Neural Basis Expansion Analysis for Interpretable Time
 
 import torch
 from pydantic import PositiveInt
-from torch import nn
+from torch import Tensor, nn
 
 from tsbench.masks import masked
 from tsbench.models.base import Anchored, Backbone
@@ -25,7 +25,7 @@ class NBeats(Backbone):
         super().__init__(spec, "channels", blocks * d_model, normalise=False)
         sizes = [spec.lookback + 1] + [d_model] * layers
         self.blocks = nn.ModuleList(
-            nn.Sequential(*(part for size in sizes[:-1] for part in (Linear(size, d_model), nn.ReLU())))
+            nn.Sequential(*(part for size in sizes[:-1] for part in (Linear(size, d_model), nn.ReLU(inplace=True))))
             for _ in range(blocks)
         )
         self.backcasts = nn.ModuleList(Linear(d_model, spec.lookback) for _ in range(blocks - 1))
@@ -34,10 +34,15 @@ class NBeats(Backbone):
         last = fill_forward(inputs.values, inputs.observed)[:, -1:]
         level = window_mean(inputs.values.abs(), inputs.observed) + 1e-3
         scale = window_mean((inputs.values - last).abs(), inputs.observed) + 1e-3 * level
-        seen, volatility = inputs.observed.mT, (scale / level).log().mT / 2 + 1
-        residual, hidden = masked(((inputs.values - last) / scale).mT, seen), []  # [B, C, L]
+        seen, volatility = _by_series(inputs.observed), _by_series((scale / level).log() / 2 + 1)
+        residual, hidden = masked(_by_series((inputs.values - last) / scale), seen), []
         for block, backcast in zip(self.blocks, [*self.backcasts, None], strict=True):
             hidden.append(block(torch.cat([residual, volatility], -1)))
             if backcast:
                 residual = masked(residual - backcast(hidden[-1]), seen)
-        return Anchored(torch.cat(hidden, -1), last, scale)
+        return Anchored(torch.cat(hidden, -1).unflatten(0, (len(last), -1)), last, scale)
+
+
+def _by_series(x: Tensor) -> Tensor:
+    """[B, L, C] -> [B C, L]"""
+    return x.mT.flatten(0, 1)
