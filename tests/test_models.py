@@ -1,5 +1,6 @@
 """Every model with every task and head that it supports."""
 
+import copy
 import io
 import re
 from functools import cache
@@ -97,6 +98,26 @@ def test_model_with_every_head(model, task):
         assert (prediction.samples is not None) == predictor.head.probabilistic
         torch.testing.assert_close(blind, prediction, rtol=0, atol=0)
         torch.testing.assert_close(alone.point[0], prediction.point[2], rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("task", "model", "head"),
+    [
+        *(("long_term_forecast", model, "point") for model in ("patchtst", "itransformer", "timexer", "ridge_mlp")),
+        ("short_term_forecast", "nbeats", "gaussian"),
+        ("imputation", "dlinear", "quantized"),
+        ("anomaly_detection", "timemixer", "point"),
+        ("classification", "transformer", "categorical"),
+        ("trajectory", "transformer", "quantized"),
+        ("trajectory", "mlp", "hypotheses"),
+    ],
+)
+def test_a_step_reads_nothing_back_from_its_device(task, model, head):
+    """The meta device has no values to read, and refuses to mix with tensors left on the CPU."""
+    spec, samples = problem(task).spec, copy.deepcopy(problem(task).samples["train"]).to(torch.device("meta"))
+    predictor = assemble(small("model", model, spec), small("head", head, spec)).to("meta")
+    predictor(samples.batch(torch.arange(4, device="meta"))).backward()
+    assert all(weight.grad.is_meta for weight in predictor.parameters())
 
 
 def test_trust_moves_a_forecast_towards_the_ridge_and_keeps_its_spread():

@@ -117,6 +117,17 @@ def test_date_and_time_in_separate_columns():
     assert (list(panel.times), Step.parse(panel.step).season) == (list(table.date), 48)
 
 
+def test_a_total_under_rows_without_times_is_left_out():
+    numbered = CLEAN.drop(columns="date").to_csv(index_label="row")
+    np.testing.assert_array_equal(read(f"{numbered}Total,90000,4800\n").values, read(numbered).values)
+
+
+def test_spellings_of_a_class_are_one_class():
+    table = sample_file("classification")[0]
+    table.assign(label=table.label.mask(table.case == "c02", " FAST")).to_csv("cases.csv", index=False)
+    assert set(File(Path("cases.csv")).labelled_cases().labels) == {"fast", "slow"}
+
+
 def test_long_rows_become_series():
     table = sample_file("short_term_forecast")[0].sample(frac=1, random_state=0)
     table.loc[3, "shop"] = "Shop\xa00 "

@@ -1,6 +1,7 @@
 """Delimited text as people save it: any separator, a title above the header or no header, notes below."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from pathlib import Path
@@ -15,6 +16,7 @@ from tsbench.data.limits import check_file, check_shape
 from tsbench.data.numbers import MISSING
 from tsbench.errors import UserError
 
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it calls an empty file undecodable
 SAMPLE_LINES = 200
 SEPARATORS = "\t;|, "  # on a tie the earlier wins, as commas and spaces also occur inside numbers
 NUMBER_OR_DATE = re.compile(r"\W{0,3}\d[\d\W]*([eE][-+]?\d+|T[\d\W]+Z?|\s?[AaPp][Mm])?\W*")
