@@ -120,14 +120,15 @@ class Trainer:
         mine, shares = zip(*map(distributed.my_share, batches), strict=True)
         together = max(1, batch_size_for(self.predictor.spec, 2048) // self.options.batch_size)
         gathered = zip(self.samples.gathered(list(mine), together), shares, strict=True)
-        losses: list[Tensor] = []
-        for batch, share in with_progress(gathered, len(batches), f"epoch {epoch}/{self.options.epochs}"):
-            losses.append(self.step(batch, share))
-            if len(losses) % CHECK_EVERY == 0:
-                recent = distributed.mean_over_ranks(torch.stack(losses[-CHECK_EVERY:]).mean())
-                self._require_finite(recent, f"training loss by step {len(losses)}")
+        losses = torch.empty(len(batches), device=self.device)  # small tensors kept in a list would fragment the heap
+        title = f"epoch {epoch}/{self.options.epochs}"
+        for done, (batch, share) in enumerate(with_progress(gathered, len(batches), title), 1):
+            losses[done - 1] = self.step(batch, share)
+            if done % CHECK_EVERY == 0:
+                recent = distributed.mean_over_ranks(losses[done - CHECK_EVERY : done].mean())
+                self._require_finite(recent, f"training loss by step {done}")
         sizes = torch.tensor([len(rows) for rows in batches], device=self.device)
-        mean = distributed.mean_over_ranks((torch.stack(losses) * sizes).sum() / sizes.sum())
+        mean = distributed.mean_over_ranks((losses * sizes).sum() / sizes.sum())
         self._require_finite(mean, "training loss")
         return mean
 
