@@ -52,7 +52,7 @@ def models() -> Iterator[Row]:
 
 def overhead() -> Iterator[Row]:
     """The same epoch with batches gathered beforehand and nothing but the model and the optimizer in the loop."""
-    for name, steps, rounds in (("timesnet", 16, 3), ("itransformer", 64, 6), ("dlinear", 264, 20)):
+    for name, steps, rounds in (("timesnet", 8, 5), ("itransformer", 32, 15), ("dlinear", 264, 20)):
         parts = prepared(f"dataset.channels=7 dataset.rows=12400 model={name} optimizer.lr=1e-9")
         trainer = short_trainer(parts, steps)
         order = torch.randperm(len(trainer.samples), device=parts.device)

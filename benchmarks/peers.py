@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 
 from benchmarks.commands import tsbench
-from benchmarks.timing import Row, command, fastest, prepared, short_trainer
+from benchmarks.timing import Row, command, fastest, prepared, share_in, short_trainer
 from tsbench.runs.fitting import fit_closed_form
 from tsbench.runs.parts import Parts
 
@@ -75,4 +75,5 @@ def rocket() -> Iterator[Row]:
 
         job = {"job": "minirocket", "cases": len(train), "channels": channels, "length": length, "features": 10_000}
         what = f"Rocket, 10,000 features: fit and predict {len(train)} cases of {channels} × {length}"
-        yield Row(what, fastest(fit_and_predict, 1), None, "aeon's MiniRocket", run_peers([job])[0][0])
+        ours, (theirs,) = fastest(fit_and_predict, 2), run_peers([job])[0]
+        yield Row(f"{what} ({share_in(fit_and_predict)} matrix products)", ours, None, "aeon's MiniRocket", theirs)
