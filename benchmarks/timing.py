@@ -60,7 +60,7 @@ def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) 
 
 
 def share_in(call: Callable[[], object]) -> str:
-    """How much of a call's time a profile finds in matrix products and convolutions, which no rewriting in torch speeds up."""
+    """How much of a call's time a profile finds in matrix products and convolutions."""
     with torch.profiler.profile() as profile:
         seconds = fastest(call, 1, warm_up=False)
     events = (event for event in profile.key_averages() if event.key in PRODUCTS)
