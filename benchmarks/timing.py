@@ -23,7 +23,7 @@ PRODUCTS = {
     "aten::bmm",
     "aten::baddbmm",
     "aten::mkldnn_convolution",
-    "aten::convolution_backward",
+    "mkldnn::_linear_pointwise",
 }
 
 

@@ -89,8 +89,9 @@ def test_dropout_masks_are_unrelated_and_do_not_depend_on_earlier_use(monkeypatc
     assert torch.equal(masks(), first)
 
 
-def test_a_linear_layer_run_as_a_convolution(monkeypatch):
-    monkeypatch.setattr(linear, "CONVOLVES", True)
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_a_linear_layer_run_by_onednn(monkeypatch):
+    monkeypatch.setattr(linear, "PREFERS_ONEDNN", True)
     monkeypatch.setattr(linear, "LARGE_PRODUCT", 0)
     torch.manual_seed(0)
     layer, x = linear.Linear(70, 33), torch.randn(50, 9, 70).transpose(0, 1).requires_grad_()
