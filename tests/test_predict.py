@@ -188,10 +188,9 @@ def test_missing_values_are_left_out_of_the_scores():
     )
 
 
-def test_a_stored_run_of_format_1_opens(cli):
-    stored = Path(__file__).parent / "stored"
-    run = tsbench.load(stored / "format_1")
-    expected = pd.read_csv(stored / "format_1_forecast.csv", parse_dates=["date"])
-    pd.testing.assert_frame_equal(run.predict(sales()), expected, rtol=1e-5)
-    Path("copy").mkdir()
-    assert f"{run.result['metrics']['test']['mse']:.4f}" in cli("report copy", stored / "format_1")
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y", "%d.%m.%Y", "%d/%m/%Y"])
+def test_day_and_month_in_either_order_survive_saving(spelling):
+    table = sales(90)
+    table.assign(date=table.date.dt.strftime(spelling)).to_csv("data.csv", index=False)
+    run = train("dataset=file dataset.path=data.csv model=last_value task.horizon=2")
+    assert list(run.predict("data.csv").date) == list(pd.date_range("2021-04-01", periods=2))

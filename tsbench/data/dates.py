@@ -205,7 +205,7 @@ def _day_month_year(table: Table, fields: pd.DataFrame, timeline: Timeline, habi
                 f"{table.name}, column '{timeline.columns[0]}': dates such as {example} fit both day-first and "
                 "month-first. Which is it? Set dataset.day_first=true or false."
             )
-        timeline.day_first = bool(habit) if merit[True] == merit[False] else merit[True] > merit[False]
+        timeline.day_first = bool(habit) if merit[True] == merit[False] else bool(merit[True] > merit[False])
     return readings[timeline.day_first]
 
 
