@@ -13,9 +13,9 @@ import pyarrow.csv
 import yaml
 
 from benchmarks.timing import Row, command, fastest, prepared
-from tsbench.config.catalogue import options
+from tsbench.app.config.catalogue import options
 from tsbench.files import read_json, write_json
-from tsbench.runs.folder import RunFolder
+from tsbench.store.folder import RunFolder
 
 ETTH1_SHAPE = "dataset.rows=14400 dataset.channels=7"
 # Prints how long the data takes to be ready for training, once the libraries are imported.

@@ -7,9 +7,9 @@ from torch.nn import functional as F
 
 from benchmarks import peers, plain
 from benchmarks.timing import Row, prepared, race, share_in, short_trainer
-from tsbench.runs.parts import Parts
+from tsbench.app.parts import Parts
+from tsbench.learning.trainer import Trainer
 from tsbench.spec import Batch
-from tsbench.training.trainer import Trainer
 
 SHAPES = {
     "7 channels, horizon 96": ("dataset.channels=7 dataset.rows=12400 trainer.batch_size=32", 24),

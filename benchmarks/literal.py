@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from tsbench.models.autoregression import Autoregressive
 from tsbench.models.layers.attention import Attention
-from tsbench.models.timesnet import Inception, TimesBlock
+from tsbench.models.networks.timesnet import Inception, TimesBlock
 from tsbench.spec import Batch, Inputs
 
 

@@ -12,8 +12,8 @@ import torch
 
 from benchmarks.commands import tsbench
 from benchmarks.timing import Row, command, fastest, prepared, share_in, short_trainer
-from tsbench.runs.fitting import fit_closed_form
-from tsbench.runs.parts import Parts
+from tsbench.app.fitting import fit_closed_form
+from tsbench.app.parts import Parts
 
 PYTHON = Path(__file__).parents[1] / ".venv-peers/bin/python"
 

@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from benchmarks.literal import LiteralBlock, LiteralTransformer
 from benchmarks.timing import Row, fastest, prepared, race, share_in
-from tsbench.models.timesnet import TimesBlock
-from tsbench.runs.fitting import make_trainer
-from tsbench.runs.parts import Parts
-from tsbench.training.checkpoints import Checkpoints
+from tsbench.app.fitting import make_trainer
+from tsbench.app.parts import Parts
+from tsbench.learning.checkpoints import Checkpoints
+from tsbench.models.networks.timesnet import TimesBlock
 
 # What a model trained on hourly data settles on. An untrained one picks periods that flatter the ratio.
 TRAINED_PERIODS = (24, 21, 16, 12, 8)

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from tsbench.config.composition import compose, to_settings
-from tsbench.config.schema import check
-from tsbench.runs.fitting import make_trainer
-from tsbench.runs.parts import Parts
-from tsbench.training.checkpoints import Checkpoints
-from tsbench.training.trainer import Trainer
+from tsbench.app.config.composition import compose, to_settings
+from tsbench.app.config.schema import check
+from tsbench.app.fitting import make_trainer
+from tsbench.app.parts import Parts
+from tsbench.learning.checkpoints import Checkpoints
+from tsbench.learning.trainer import Trainer
 
 PRODUCTS = {
     "aten::mm",

@@ -25,7 +25,7 @@ sweep: sweep
 plots: null  # null draws them for a single run, and leaves a sweep's to its report
 
 trainer:
-  _target_: tsbench.training.trainer.Options
+  _target_: tsbench.learning.trainer.Options
   epochs: 10
   batch_size: 32
   min_epoch_steps: 1  # an epoch passes over little data again, until it has this many steps
@@ -53,4 +53,4 @@ hydra:
     chdir: false
   callbacks:
     note_sweep_folder:
-      _target_: tsbench.runs.launch.NoteSweepFolder
+      _target_: tsbench.app.launch.NoteSweepFolder

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tsbench.cli import dispatch
+from tsbench.app.cli import dispatch
 
 # Tests run two at a time, and two busy thread pools on two cores slow each other tenfold.
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -1,3 +1,3 @@
-from tsbench.cli import main
+from tsbench.app.cli import main
 
 main()

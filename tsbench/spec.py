@@ -9,7 +9,19 @@ from typing import Any, Literal, NamedTuple, Self
 import torch
 from torch import Tensor
 
+from tsbench.history import History
+
 Target = Literal["future", "window", "label"]
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A column that is known in advance, or constant within a series."""
+
+    name: str
+    categories: int = 0  # positive for text, whose values are then the codes 0, 1, ...
+    calendar: bool = False  # made from the dates, not given by the user
+    period: int = 0  # positive for a field of the calendar that runs from 0 up to this and starts again
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,9 @@ class Spec:
     classes: int = 0
     calendar: tuple[str, ...] = ()  # names of the time features
     season: int = 1
+    cycles: tuple[int, ...] = ()  # steps in the calendar's cycles, shortest first: (24, 168, 8736) for hours
+    known: tuple[Covariate, ...] = ()
+    static: tuple[Covariate, ...] = ()
     loss: str = "mse"  # the point head's
     hidden_targets: bool = False  # the scored cells of a window are missing from its input
     has_indices: bool = False  # test inputs come with seasonal indices
@@ -61,6 +76,10 @@ class Inputs(NamedTuple):
     indices: Tensor | None = None  # [B, season, C] seasonal indices of the whole past, at test time
     prior: Tensor | None = None  # [B, H, O] a guess; networks predict the difference from it
     neighbours: Tensor | None = None  # [B, N, steps, C + 1] others' pasts, and 1 where they were seen
+    known: Tensor | None = None  # [B, L + H, len(spec.known)] in the data's units, NaN where missing
+    static: Tensor | None = None  # [B, len(spec.static)] likewise
+    zero: Tensor | None = None  # [B, 1, C] what the data's 0 is among the values, where they are centred
+    history: History | None = None  # the whole past, for forecasts of series
 
 
 class Batch(NamedTuple):
@@ -118,6 +137,7 @@ class Fitting(NamedTuple):
     train: Samples
     val: Samples
     error: Callable[[Callable[[Inputs], Tensor]], float]  # a predictor's validation score, lower is better
+    history: History | None = None  # for forecasts of series: each series up to the end of its training rows
 
 
 def batch_size_for(spec: Spec, at_most: int = 512) -> int:

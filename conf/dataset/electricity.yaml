@@ -1,5 +1,5 @@
 # Hourly load of 321 clients. Long-term forecasting and imputation.
-_target_: tsbench.data.benchmark.Benchmark
+_target_: tsbench.data.sources.benchmark.Benchmark
 root: ${data_dir}
 file: electricity/electricity.csv
 url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main/electricity/electricity.csv

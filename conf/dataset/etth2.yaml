@@ -1,5 +1,5 @@
 # Electricity transformer 2, hourly. Long-term forecasting and imputation.
-_target_: tsbench.data.benchmark.Benchmark
+_target_: tsbench.data.sources.benchmark.Benchmark
 root: ${data_dir}
 file: ETT-small/ETTh2.csv
 url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/1d16c8f4f943005d613b5bc962e9eeb06058cf07/ETT-small/ETTh2.csv

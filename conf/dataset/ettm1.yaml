@@ -1,5 +1,5 @@
 # Electricity transformer 1, every 15 minutes. Long-term forecasting and imputation.
-_target_: tsbench.data.benchmark.Benchmark
+_target_: tsbench.data.sources.benchmark.Benchmark
 root: ${data_dir}
 file: ETT-small/ETTm1.csv
 url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/1d16c8f4f943005d613b5bc962e9eeb06058cf07/ETT-small/ETTm1.csv

@@ -1,5 +1,5 @@
 # Your own file, at .path. Every task.
-_target_: tsbench.data.file.File
+_target_: tsbench.data.reading.file.File
 path: null
 test_path: null
 target: null  # forecast this column, with the others as covariates

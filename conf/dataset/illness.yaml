@@ -1,5 +1,5 @@
 # Weekly influenza-like illness in the US. Long-term forecasting and imputation.
-_target_: tsbench.data.benchmark.Benchmark
+_target_: tsbench.data.sources.benchmark.Benchmark
 root: ${data_dir}
 file: illness/national_illness.csv
 url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main/illness/national_illness.csv

@@ -1,5 +1,5 @@
 # The Server Machine Dataset. Anomalies.
-_target_: tsbench.data.monitored.Arrays
+_target_: tsbench.data.sources.monitored.Arrays
 name: SMD
 machines: ServerMachineDataset
 root: ${data_dir}

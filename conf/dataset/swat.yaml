@@ -1,3 +1,3 @@
 # A water-treatment testbed, on request from iTrust. Anomalies.
-_target_: tsbench.data.monitored.Swat
+_target_: tsbench.data.sources.monitored.Swat
 root: ${data_dir}

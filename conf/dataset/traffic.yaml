@@ -1,5 +1,5 @@
 # Hourly occupancy at 862 road sensors. Long-term forecasting and imputation.
-_target_: tsbench.data.benchmark.Benchmark
+_target_: tsbench.data.sources.benchmark.Benchmark
 root: ${data_dir}
 file: traffic/traffic.csv
 url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main/traffic/traffic.csv

@@ -1,5 +1,5 @@
 # A set of the UEA archive, by .name. Classification.
-_target_: tsbench.data.archives.Uea
+_target_: tsbench.data.sources.uea.Uea
 name: JapaneseVowels
 root: ${data_dir}
 url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main

@@ -1,2 +1,2 @@
 # Class probabilities.
-_target_: tsbench.heads.categorical.CategoricalHead
+_target_: tsbench.models.heads.categorical.CategoricalHead

@@ -1,2 +1,2 @@
 # One value per cell, trained with the loss of the task.
-_target_: tsbench.heads.point.PointHead
+_target_: tsbench.models.heads.point.PointHead

@@ -1,5 +1,5 @@
 # Probabilities over a k-means codebook.
-_target_: tsbench.heads.quantized.QuantizedHead
+_target_: tsbench.models.heads.quantized.QuantizedHead
 codes: null  # null is 1000 points in the plane, or 64 levels for series
 path: null  # a clusters.mat to read instead of fitting one
 feedback: argmax  # or sample

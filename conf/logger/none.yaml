@@ -1,2 +1,2 @@
 # Nothing leaves the machine.
-_target_: tsbench.training.loggers.Logger
+_target_: tsbench.learning.loggers.Logger

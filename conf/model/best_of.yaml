@@ -1,6 +1,6 @@
 # The best of several estimators on validation; as set here, for anomalies.
-_target_: tsbench.models.best_of.BestOf
+_target_: tsbench.models.estimators.best_of.BestOf
 members:
-  - _target_: tsbench.models.mean.Mean
-  - _target_: tsbench.models.pca.Pca
-  - _target_: tsbench.models.nearest.Nearest
+  - _target_: tsbench.models.estimators.mean.Mean
+  - _target_: tsbench.models.estimators.pca.Pca
+  - _target_: tsbench.models.estimators.nearest.Nearest

@@ -1,3 +1,3 @@
 # Chronos: a pretrained model, zero-shot; needs the chronos extra. Forecasts.
-_target_: tsbench.models.chronos.Chronos
+_target_: tsbench.models.estimators.chronos.Chronos
 weights: amazon/chronos-bolt-small  # a name on the Hugging Face hub, or a folder

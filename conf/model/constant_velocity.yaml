@@ -1,2 +1,2 @@
 # Baseline: carry on with the last change. Forecasts and trajectories.
-_target_: tsbench.models.constant_velocity.ConstantVelocity
+_target_: tsbench.models.estimators.constant_velocity.ConstantVelocity

@@ -1,2 +1,2 @@
 # Baseline: straight lines across gaps. Imputation.
-_target_: tsbench.models.interpolation.Interpolation
+_target_: tsbench.models.estimators.interpolation.Interpolation

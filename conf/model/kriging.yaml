@@ -1,2 +1,2 @@
 # A Gaussian over the whole window, conditioned on what is observed. Imputation.
-_target_: tsbench.models.kriging.Kriging
+_target_: tsbench.models.estimators.kriging.Kriging

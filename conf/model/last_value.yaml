@@ -1,2 +1,2 @@
 # Baseline: repeat the last value. Forecasts.
-_target_: tsbench.models.last_value.LastValue
+_target_: tsbench.models.estimators.last_value.LastValue

@@ -1,2 +1,2 @@
 # Baseline: the commonest class. Classification.
-_target_: tsbench.models.majority.Majority
+_target_: tsbench.models.estimators.majority.Majority

@@ -1,2 +1,2 @@
 # Baseline: the training mean. Anomalies and imputation.
-_target_: tsbench.models.mean.Mean
+_target_: tsbench.models.estimators.mean.Mean

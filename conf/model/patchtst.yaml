@@ -1,5 +1,5 @@
 # PatchTST: a Transformer over patches of each channel. Every task.
-_target_: tsbench.models.patchtst.PatchTST
+_target_: tsbench.models.networks.patchtst.PatchTST
 d_model: 64
 d_ff: 128
 layers: 1

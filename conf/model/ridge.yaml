@@ -1,3 +1,3 @@
 # Closed-form ridge regression with a seasonal profile. Forecasts.
-_target_: tsbench.models.ridge.Ridge
+_target_: tsbench.models.estimators.ridge.Ridge
 choose_lookback: false  # let validation use only the end of the window

@@ -1,5 +1,5 @@
 # Ridge regression and a small network on its residual. Forecasts.
-_target_: tsbench.models.ridge_mlp.RidgeMlp
+_target_: tsbench.models.networks.ridge_mlp.RidgeMlp
 d_model: 256
 dropout: 0.3
 choose_lookback: true

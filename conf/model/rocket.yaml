@@ -1,3 +1,3 @@
 # Random convolutions into a ridge classifier. Classification.
-_target_: tsbench.models.rocket.Rocket
+_target_: tsbench.models.estimators.rocket.Rocket
 features: 20000

@@ -1,2 +1,2 @@
 # Baseline: repeat the last season. Forecasts.
-_target_: tsbench.models.seasonal_naive.SeasonalNaive
+_target_: tsbench.models.estimators.seasonal_naive.SeasonalNaive

@@ -1,5 +1,5 @@
 # TimeMixer: mixing of trend and season across scales. Every task.
-_target_: tsbench.models.timemixer.TimeMixer
+_target_: tsbench.models.networks.timemixer.TimeMixer
 d_model: 16
 d_ff: 32
 layers: 2

@@ -1,5 +1,5 @@
 # TimesNet: 2-D convolutions over folded periods. Every task.
-_target_: tsbench.models.timesnet.TimesNet
+_target_: tsbench.models.networks.timesnet.TimesNet
 d_model: 16
 d_ff: 32
 layers: 2

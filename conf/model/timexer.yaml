@@ -1,5 +1,5 @@
 # TimeXer: patches of the target, attending to covariates. Every task.
-_target_: tsbench.models.timexer.TimeXer
+_target_: tsbench.models.networks.timexer.TimeXer
 d_model: 64
 d_ff: 128
 layers: 1

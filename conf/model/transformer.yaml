@@ -1,5 +1,5 @@
 # A pre-norm encoder-decoder Transformer. Every task.
-_target_: tsbench.models.transformer.Transformer
+_target_: tsbench.models.networks.transformer.Transformer
 d_model: 64
 d_ff: 128
 layers: 2

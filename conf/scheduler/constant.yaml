@@ -1,2 +1,2 @@
 # No change.
-_target_: tsbench.training.schedulers.constant
+_target_: tsbench.learning.schedulers.constant

@@ -1,3 +1,3 @@
 # Half a cosine down to zero.
-_target_: tsbench.training.schedulers.cosine
+_target_: tsbench.learning.schedulers.cosine
 warmup_epochs: 0.2

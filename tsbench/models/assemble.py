@@ -5,10 +5,10 @@ from collections.abc import Callable
 import torch
 
 from tsbench.errors import UserError
-from tsbench.heads.base import Head
-from tsbench.heads.gaussian import GaussianHead
 from tsbench.models.autoregression import Autoregressive
 from tsbench.models.base import Backbone, EncoderDecoder, Estimator, Model
+from tsbench.models.heads.base import Head
+from tsbench.models.heads.gaussian import GaussianHead
 from tsbench.models.predictor import Fitted, Network, Predictor
 from tsbench.spec import Spec
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tsbench.heads.base import Head, Output, stratified_uniform
 from tsbench.models.base import EncoderDecoder
+from tsbench.models.heads.base import Head, Output, stratified_uniform
 from tsbench.models.predictor import Network
 from tsbench.spec import Batch, Inputs, Prediction, Spec
 

@@ -1,16 +1,20 @@
-"""The three kinds of model: a backbone, a backbone with a decoder, and an estimator without gradients."""
+"""The kinds of model: a backbone, with or without a decoder, and an estimator, which takes no gradient steps."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from torch import Tensor, nn
 
 from tsbench.errors import UserError
+from tsbench.history import History
 from tsbench.spec import Fitting, Inputs, Spec, Target
 
 # Shapes of features: steps [B, T, D], channels [B, C, D], cells [B, T, C, D], whole [B, D].
 # The readout uses the last `spec.steps` steps and the last `spec.outputs` channels.
 Layout = Literal["steps", "channels", "cells", "whole"]
+# What a model may read besides the window of its targets. The first three are kinds of covariate.
+Source = Literal["past", "known", "static", "neighbours", "history"]
 
 
 class Anchored(NamedTuple):
@@ -23,6 +27,7 @@ class Anchored(NamedTuple):
 
 class Model(nn.Module):
     targets: ClassVar[tuple[Target, ...]] = ("future", "window", "label")
+    reads: tuple[Source, ...] = ("past",)  # a run says which of its covariates the model ignores
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
@@ -30,6 +35,11 @@ class Model(nn.Module):
 
     def fit(self, data: Fitting) -> None:
         """Set whatever is not learned by gradient steps. It must live in the state dict."""
+
+    def refit(self, data: Fitting) -> None:
+        """Fit again, on training rows that now include the validation rows. A model that chooses anything on
+        validation overrides this to keep its choices; they are in its buffers, as `fit` left them."""
+        self.fit(data)
 
     def require_hidden_targets(self, hidden: bool) -> None:
         """For models that only fill gaps, or only reconstruct what they are shown."""
@@ -78,3 +88,23 @@ class Estimator(Model, ABC):
     @abstractmethod
     def forward(self, inputs: Inputs) -> Tensor:
         """Values [B, H, C or O], or class logits [B, 1, classes]."""
+
+
+class Forecaster(Estimator, ABC):
+    """An estimator that reads each series' whole past, in the data's units."""
+
+    targets = ("future",)
+    reads: tuple[Source, ...] = ("history",)
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        if spec.joint:
+            raise UserError(f"{type(self).__name__} forecasts series, not paths; see 'tsbench list' for other models.")
+
+    @abstractmethod
+    def forecast(self, history: History) -> np.ndarray:
+        """[B, H, O], finite. A window's forecast must not depend on the others in its batch."""
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        assert inputs.history is not None
+        return inputs.history.scaled(self.forecast(inputs.history)).to(inputs.values.device)

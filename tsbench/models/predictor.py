@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from tsbench.heads.base import Head, Output, stratified_uniform
-from tsbench.heads.gaussian import GaussianHead
 from tsbench.models.base import Anchored, Backbone, Estimator
+from tsbench.models.heads.base import Head, Output, stratified_uniform
+from tsbench.models.heads.gaussian import GaussianHead
 from tsbench.models.layers.normalise import standardise
 from tsbench.models.layers.readout import Readout
 from tsbench.spec import Batch, Fitting, Inputs, Prediction, batch_size_for

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tsbench.errors import UserError
-from tsbench.runs.folder import FORMAT, RunFolder
-from tsbench.scores import as_error
+from tsbench.scoring.metrics import as_error
+from tsbench.store.folder import RunFolder
 
 T = TypeVar("T")
 GROUPS = ("model", "head", "positional_encoding", "optimizer", "scheduler")
@@ -122,8 +122,6 @@ def collect(folders: list[Path]) -> tuple[list[Entry], dict[Path, str]]:
                 if not folder.has("result"):
                     raise UserError("It has not finished.")
                 result, settings = folder.read("result"), folder.settings()
-                if result.get("format") != FORMAT:
-                    raise UserError(f"It has format {result.get('format')}; upgrade tsbench.")
             except UserError as error:
                 failed[path] = str(error)
                 continue

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tsbench.reporting.chart import Chart
+from tsbench.chart import Chart
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a column named "$ per $" is text

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from tsbench.reporting.chart import Chart
+from tsbench.chart import Chart
 from tsbench.reporting.comparison import Section, Variant, group_by, label
 from tsbench.reporting.drawing import draw, panels
 

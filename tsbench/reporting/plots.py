@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from tsbench.reporting.chart import Chart
+from tsbench.chart import Chart
 from tsbench.reporting.closing import describe
-from tsbench.runs.folder import RunFolder
+from tsbench.store.folder import RunFolder
 
 
 def draw_run(folder: RunFolder, result: dict[str, Any]) -> list[Path]:

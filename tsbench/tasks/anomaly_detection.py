@@ -9,23 +9,24 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
+from tsbench.chart import Chart
+from tsbench.data import terms
 from tsbench.data.kinds import Monitoring, Panel
 from tsbench.data.scaling import Scaler
 from tsbench.errors import UserError
 from tsbench.models.base import Estimator
-from tsbench.models.mean import Mean
-from tsbench.reporting.chart import Chart
-from tsbench.scores import Scores
+from tsbench.models.estimators.mean import Mean
+from tsbench.samples.injection import inject
+from tsbench.samples.windows import Rows, Windows, between, covering, latest_share, ranges
+from tsbench.scoring.detection import average_precision, detection_scores, events
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
 from tsbench.tasks import series
 from tsbench.tasks.base import EXAMPLES, Answer, Record, Share, Task
-from tsbench.tasks.detection_scores import average_precision, detection_scores, events
-from tsbench.tasks.injection import inject
-from tsbench.tasks.windows import Rows, Windows, between, covering, latest_share, ranges
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 log = logging.getLogger(__name__)
 VALIDATION_SHARE = 0.2
@@ -238,7 +239,7 @@ class AnomalyDetection(Task):
             if not named:
                 raise UserError(f"Name the file after the series that it continues: {', '.join(known[:10])}.")
             panel = replace(panel, ids=named[:1])
-        series.require_same_step(panel, self.state)
+        terms.require_same_step(panel, self.state)
         series.require_rows(panel, self.spec.lookback)
         stride = self.stride if self.published else self.score_stride
         windows = Covered(panel, self._scaler_for(panel), self.spec, panel.bounds[:-1], stride)
@@ -247,7 +248,7 @@ class AnomalyDetection(Task):
         scores = np.concatenate(timelines)
         flags = scores > np.repeat(limits, panel.lengths)
         starts, ends = np.concatenate([events(flags[span]) + span.start for span in panel.spans()]).T
-        keys = series.keys(panel, np.arange(len(scores)))
+        keys = terms.keys(panel, np.arange(len(scores)))
         found = keys.iloc[starts].rename(columns={keys.columns[-1]: "start"}).reset_index(drop=True)
         found["end"], found["rows"] = keys.iloc[ends - 1, -1].reset_index(drop=True), ends - starts
         found["peak_score"] = [scores[start:end].max() for start, end in zip(starts, ends, strict=True)]
@@ -259,7 +260,7 @@ def _charts(panel: Panel, timelines: list[np.ndarray], thresholds: np.ndarray) -
     for span, scores, threshold in list(zip(panel.spans(), timelines, thresholds, strict=True))[:EXAMPLES]:
         if not len(scores):
             continue
-        chart, x = series.chart_axis(panel, "anomaly score", span.start, np.arange(len(scores) + 1))
+        chart, x = terms.chart_axis(panel, "anomaly score", span.start, np.arange(len(scores) + 1))
         kept = np.arange(0, len(scores), 1 + len(scores) // CHART_POINTS)
         chart.line("score", x[kept], np.fmax.reduceat(scores, kept))  # peaks survive the thinning
         chart.line("threshold", x[[0, -1]], [threshold, threshold])

@@ -11,15 +11,15 @@ import pandas as pd
 from pydantic import Field
 from torch import Tensor
 
+from tsbench.chart import Chart
 from tsbench.data.source import Kind
 from tsbench.models.base import Estimator
-from tsbench.reporting.chart import Chart
-from tsbench.scores import Scores
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Samples, Spec, Target
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 Share = Annotated[float, Field(gt=0, le=1)]
 EXAMPLES = 6

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from tsbench import masks
-from tsbench.scores import Scores
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Batch, Prediction
 from tsbench.tasks.base import Means
 

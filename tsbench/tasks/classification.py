@@ -10,22 +10,23 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from tsbench.chart import Chart
+from tsbench.data import terms
 from tsbench.data.kinds import Cases, CaseSplits, Panel
 from tsbench.data.limits import check_shape
 from tsbench.data.scaling import Scaler
 from tsbench.errors import UserError
 from tsbench.models.base import Estimator
+from tsbench.models.estimators.majority import Majority
 from tsbench.models.layers.gaps import interpolate
-from tsbench.models.majority import Majority
-from tsbench.reporting.chart import Chart
-from tsbench.scores import Scores
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Batch, Inputs, Samples, Spec
 from tsbench.tasks import series
 from tsbench.tasks.base import EXAMPLES, Answer, Record, Share, Task
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 log = logging.getLogger(__name__)
 TEST_SHARE = 0.2
@@ -156,12 +157,12 @@ class Classification(Task):
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
         panel, classes = file.labelled_cases(like=self.state["layout"]).panel, self.state["classes"]
         self._require_channels(panel, self.spec.channels)
-        series.require_same_step(panel, self.state)
+        terms.require_same_step(panel, self.state)
         everything = np.arange(len(panel.ids))
         scaler = _fit_scaler(panel, everything) if self.published else Scaler.from_state(self.state["scaler"])
         cases = CaseSamples(panel, everything, scaler, self.spec.lookback, [])
         probabilities = torch.cat([prediction.point[:, 0] for _, prediction in evaluate(cases)]).numpy()
-        table = series.keys(panel, panel.bounds[:-1]).iloc[:, :-1]
+        table = terms.keys(panel, panel.bounds[:-1]).iloc[:, :-1]
         named = np.array(classes)[probabilities.argmax(1)]
         table[self.state["layout"].get("label") or "class"] = named
         charts = [Chart(f"{name}: {label}") for name, label in zip(panel.ids[:EXAMPLES], named, strict=False)]

@@ -9,19 +9,19 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from tsbench.chart import Chart
+from tsbench.data import terms
 from tsbench.data.kinds import Panel
 from tsbench.data.scaling import Scaler
 from tsbench.errors import UserError
-from tsbench.reporting.chart import Chart
+from tsbench.samples.windows import Rows, Windows
+from tsbench.scoring.evaluator import Evaluator
 from tsbench.spec import Prediction
-from tsbench.tasks import series
 from tsbench.tasks.base import EXAMPLES, Answer, Task
 from tsbench.tasks.cells import DRAWS, interval
-from tsbench.tasks.windows import Rows, Windows
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 Features = Literal["M", "S", "MS"]
 
@@ -62,7 +62,7 @@ class Forecast(Task):
         mean, std = scaler.mean[owner, channel], scaler.std[owner, channel]
         horizon = self.spec.horizon
         first = max(panel.bounds[owner], origin - min(self.spec.lookback, 4 * horizon))
-        chart, x = series.chart_axis(panel, panel.columns[channel], origin - 1, np.arange(first - origin, horizon) + 1)
+        chart, x = terms.chart_axis(panel, panel.columns[channel], origin - 1, np.arange(first - origin, horizon) + 1)
         chart.line("observed", x[:-horizon], panel.values[first:origin, channel])
         if origin < panel.bounds[owner + 1]:
             chart.line("true", x[-horizon:], panel.values[origin : origin + horizon, channel])
@@ -74,7 +74,7 @@ class Forecast(Task):
 
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
         panel = file.series(self.state["layout"])
-        series.require_same_step(panel, self.state)
+        terms.require_same_step(panel, self.state)
         panel = replace(panel, season=self.spec.season)
         scaler = self._fit_scaler(panel, np.ones(len(panel.values), bool)).adopt(
             Scaler.from_state(self.state["scaler"])
@@ -98,7 +98,7 @@ class Forecast(Task):
                     self._chart(panel, scaler, ends[i], prediction, i, channel) for i, channel in cells[:EXAMPLES]
                 ]
         horizon = self.spec.horizon
-        table = series.keys(
+        table = terms.keys(
             panel,
             np.repeat(ends - 1, horizon),
             np.tile(np.arange(horizon) + 1, len(ends)),

@@ -10,23 +10,24 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
+from tsbench.chart import Chart
+from tsbench.data import terms
 from tsbench.data.kinds import Panel
+from tsbench.data.reading.table import Table
 from tsbench.data.scaling import Scaler, per_row
-from tsbench.data.table import Table
 from tsbench.errors import UserError
 from tsbench.models.base import Estimator
-from tsbench.models.interpolation import Interpolation
-from tsbench.reporting.chart import Chart
-from tsbench.scores import Scores
+from tsbench.models.estimators.interpolation import Interpolation
+from tsbench.samples.windows import Rows, Windows, between, covering, latest_share, ranges
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Batch, Spec
 from tsbench.tasks import series
 from tsbench.tasks.base import EXAMPLES, Answer, Record, Share, Task, example_rows
 from tsbench.tasks.cells import DRAWS, ArrayFiles, CellScores
-from tsbench.tasks.windows import Rows, Windows, between, covering, latest_share, ranges
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 log = logging.getLogger(__name__)
 POOL = 2**22
@@ -141,7 +142,7 @@ class Imputation(Task):
     def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
         table, length = file.table(), self.spec.lookback
         panel = file.panel(table, self.state["layout"])
-        series.require_same_step(panel, self.state)
+        terms.require_same_step(panel, self.state)
         series.require_rows(panel, length)
         gaps = np.isnan(panel.values)
         scaler = Scaler.standard(panel, np.ones(len(gaps), bool)).adopt(Scaler.from_state(self.state["scaler"]))
@@ -162,7 +163,7 @@ class Imputation(Task):
 
 
 def _chart(panel: Panel, start: int, filled: np.ndarray, channel: int) -> Chart:
-    chart, x = series.chart_axis(panel, panel.columns[channel], start, np.arange(len(filled)))
+    chart, x = terms.chart_axis(panel, panel.columns[channel], start, np.arange(len(filled)))
     chart.line("true", x, panel.values[start : start + len(filled), channel])
     chart.line("filled", x, filled[:, channel])
     return chart
@@ -171,7 +172,7 @@ def _chart(panel: Panel, start: int, filled: np.ndarray, channel: int) -> Chart:
 def _completed(table: Table, panel: Panel, filled: np.ndarray) -> pd.DataFrame:
     """The user's table in order of time, with absent rows added, gaps filled and each fill flagged."""
     result = table.cells.reset_index(drop=True).reindex(panel.origins).reset_index(drop=True)
-    keys = series.keys(panel, np.arange(len(filled)))
+    keys = terms.keys(panel, np.arange(len(filled)))
     for position, name in enumerate(keys.columns if panel.layout["time"] else keys.columns[:-1]):
         if name in result:
             result[name] = keys[name]

@@ -12,16 +12,16 @@ from tsbench.data.kinds import Panel
 from tsbench.data.scaling import Scaler
 from tsbench.errors import UserError
 from tsbench.models.base import Estimator
-from tsbench.models.last_value import LastValue
-from tsbench.models.seasonal_naive import SeasonalNaive
-from tsbench.scores import Scores
+from tsbench.models.estimators.last_value import LastValue
+from tsbench.models.estimators.seasonal_naive import SeasonalNaive
+from tsbench.samples.windows import Rows, Windows, between, latest_share, ranges
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
 from tsbench.tasks import series
 from tsbench.tasks.base import Record, Share, example_rows
 from tsbench.tasks.cells import DRAWS, ArrayFiles, CellScores
 from tsbench.tasks.forecast import Features, Forecast, select_channels
-from tsbench.tasks.windows import Rows, Windows, between, latest_share, ranges
-from tsbench.training.evaluator import Evaluator
 
 log = logging.getLogger(__name__)
 

@@ -10,19 +10,19 @@ import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor
 
+from tsbench.chart import Chart
 from tsbench.data.kinds import Recording, Scenes
 from tsbench.errors import UserError
 from tsbench.models.base import Estimator
-from tsbench.models.constant_velocity import ConstantVelocity
-from tsbench.reporting.chart import Chart
-from tsbench.scores import Scores
+from tsbench.models.estimators.constant_velocity import ConstantVelocity
+from tsbench.samples.track_windows import Augmentation, TrackWindows, View
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
 from tsbench.spec import Prediction, Spec
 from tsbench.tasks.base import EXAMPLES, Answer, Means, Record, Share, Task, example_rows
-from tsbench.tasks.track_windows import Augmentation, TrackWindows, View
-from tsbench.training.evaluator import Evaluator
 
 if TYPE_CHECKING:
-    from tsbench.data.file import File
+    from tsbench.data.reading.file import File
 
 log = logging.getLogger(__name__)
 DRAWS = 20

@@ -1,0 +1,141 @@
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+import tsbench
+from tests.helpers import SMALL_FORECAST, process, result_of, sales, train, weights_of
+from tsbench.app.job import Job
+
+SWEEP = Path("multirun_outputs/sweep")
+OWN_MODEL = """
+from torch import nn
+from tsbench.models.base import Backbone
+
+class Own(Backbone):
+    def __init__(self, spec, width: int):
+        super().__init__(spec, "channels", width)
+        self.layer = nn.Linear(spec.lookback, width)
+
+    def forward(self, inputs):
+        return self.layer(inputs.values.mT)
+"""
+
+
+def test_a_failing_job_stops_no_other_and_more_jobs_can_be_added(cli):
+    printed = cli("-m model=last_value task.horizon=9000,8,0", status=1)
+    assert "1 done, 0 skipped, 2 failed" in printed
+    assert "Traceback" not in printed
+    assert "Traceback" in next(SWEEP.glob("*horizon_9000*/run.log")).read_text()
+    assert "horizon_9000" in (SWEEP / "report/report.html").read_text()
+    assert "1 done, 1 skipped, 0 failed" in cli("-m seed=0 task.horizon=4,8 model=last_value")
+
+
+def test_changed_data_forces_a_rerun(cli):
+    line = "-m dataset=file dataset.path=f.csv model=last_value task.horizon=3"
+    sales(200).to_csv("f.csv", index=False)
+    cli(line)
+    sales(300).to_csv("f.csv", index=False)
+    assert "1 done, 0 skipped" in cli(line)
+    assert result_of(next(SWEEP.glob("*horizon*")))["windows"]["test"] == 58
+
+
+def test_a_job_returns_its_validation_score(cli, monkeypatch):
+    returned, call = [], Job.__call__
+    monkeypatch.setattr(Job, "__call__", lambda job, config: returned.append(call(job, config)))
+    cli("-m model=last_value")
+    assert returned == [result_of(next(SWEEP.glob("model*")))["metrics"]["val"]["mse"]]
+
+
+def test_own_model_in_a_parallel_sweep_reruns_when_its_code_changes():
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/own.py").write_text(OWN_MODEL)
+    Path("mine/model/own.yaml").write_text("_target_: own.Own\nwidth: 4\n")
+    line = "-m --config-dir mine model=own dataset.rows=400 task.horizon=4 trainer.epochs=1 seed=0,1"
+    assert "2 done" in process(f"{line} hydra/launcher=parallel").stdout
+    assert "2 skipped" in process(line).stdout
+    Path("mine/own.py").write_text(OWN_MODEL.replace(".mT)", ".mT).relu()"))
+    assert "2 done, 0 skipped" in process(line).stdout
+    with pytest.raises(tsbench.UserError, match="--trust"):
+        tsbench.load(next(SWEEP.glob("*seed_0*")))
+
+
+def test_a_users_option_may_not_hide_behind_a_built_in_one(cli):
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/model/timesnet.yaml").write_text("")
+    assert "rename it" in cli("--config-dir mine", status=1)
+
+
+def test_submitit_runs_jobs_locally():
+    done = process("-m hydra/launcher=submitit_local model=last_value task.horizon=4,9000", check=False)
+    assert done.returncode == 1
+    assert "1 done, 0 skipped, 1 failed" in done.stdout
+
+
+def test_two_ranks_train_what_one_process_trains():
+    line = f"{SMALL_FORECAST} model=itransformer model.dropout=0 optimizer=sgd trainer.batch_size=53 plots=false"
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    torchrun = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m tsbench"
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    subprocess.run(
+        [sys.executable, *torchrun.split(), *line.split()], check=True, env=os.environ | loopback, timeout=240
+    )
+    (folder,) = Path("outputs").iterdir()
+    assert tsbench.load(folder).evaluate() == pytest.approx(result_of(folder)["metrics"]["test"])
+    torch.testing.assert_close(weights_of(folder), weights_of(train(line).path), atol=1e-5, rtol=0)
+
+
+def wandb_records(path):
+    """The file is a 7-byte header and LevelDB's log format: records cut at the ends of 32 KiB blocks."""
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    data, position, pending = path.read_bytes(), 7, b""
+    while position + 7 <= len(data):
+        if (left := -position % 32768) in range(1, 7):
+            position += left
+            continue
+        _, length, kind = struct.unpack_from("<IHB", data, position)
+        pending, position = pending + data[position + 7 : position + 7 + length], position + 7 + length
+        if kind in (1, 4):  # a whole record, or the last piece of one
+            yield Record.FromString(pending)
+            pending = b""
+
+
+def test_three_jobs_are_three_wandb_runs_in_one_group():
+    process(f"-m sweep=seeds {SMALL_FORECAST} seed=0,1,2 logger=wandb logger.mode=offline")
+    runs = {}
+    for path in Path("multirun_outputs/seeds").glob("*/wandb/offline-run-*/*.wandb"):
+        records = list(wandb_records(path))
+        run = next(record.run for record in records if record.HasField("run"))
+        logged = [item.key or item.nested_key[0] for record in records for item in record.history.item]
+        summary = {
+            item.key or item.nested_key[0]: item.value_json for record in records for item in record.summary.update
+        }
+        assert logged.count("val_mse") == 2
+        assert "plots/predictions" in logged
+        assert json.loads(summary["test/mse"]) == result_of(path.parents[2])["metrics"]["test"]["mse"]
+        assert "baseline/last_value/mse" in summary
+        assert any(record.HasField("exit") for record in records)
+        runs[run.run_id] = run
+    assert {run.run_group for run in runs.values()} == {"seeds"}
+    assert sorted(run.display_name for run in runs.values()) == ["seed=0", "seed=1", "seed=2"]
+
+
+def test_wandb_without_a_login_says_what_to_do(monkeypatch, tmp_path):
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
+    assert "logger.mode=offline" in process("model=last_value logger=wandb", check=False).stderr
+
+
+def test_a_wandb_fault_loses_no_result(monkeypatch):
+    monkeypatch.setattr("wandb.init", lambda **_: 1 / 0)
+    assert train("model=last_value logger=wandb logger.mode=offline").result["metrics"]["test"]["mse"] > 0

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.helpers import result_of, sales
+
+SWEEP = Path("multirun_outputs/sweep")
+
+
+def test_the_report_pools_seeds_and_nothing_else(cli):
+    name = "<b>=50%&|_{x}.csv"
+    sales(200).to_csv(name, index=False)
+    line = (
+        "-m dataset=file model=last_value,dlinear task.horizon=3,5 seed=0,1 trainer.epochs=1 protocol=strict,published"
+    )
+    cli(line, f"dataset.path='{name}'")
+    table = pd.read_csv(SWEEP / "report/report.csv")
+    assert (len(table), set(table.n)) == (8, {2})
+    results = [result_of(path.parent) for path in SWEEP.glob("*dlinear*protocol_strict*/result.json")]
+    scores = pd.Series([result["metrics"]["test"]["mse"] for result in results if result["setting"]["horizon"] == 3])
+    row = table.query("model == 'dlinear' and horizon == 3 and protocol == 'strict'").iloc[0]
+    assert (row.mse_mean, row.mse_std) == pytest.approx((scores.mean(), scores.std()))
+    assert set(table.index[table.best_on_validation]) == set(table.groupby(["protocol", "horizon"]).val_mse.idxmin())
+    page, latex = ((SWEEP / f"report/report.{suffix}").read_text() for suffix in ("html", "tex"))
+    assert "<b>" not in page
+    assert all(text in page for text in ("&lt;b&gt;", "seed noise", "data:image/png"))
+    assert r"50\%\&\textbar{}\_\{x\}" in latex

@@ -1,0 +1,119 @@
+"""The command line. Heavy libraries are imported by the verb that needs them."""
+
+import argparse
+import gc
+import sys
+from pathlib import Path
+
+from tsbench.errors import UserError, suggest
+
+HELP = """\
+tsbench: leak-free experiments on time series and trajectories
+
+  tsbench [KEY=VALUE ...]                 train and test one run, in outputs/
+  tsbench -m sweep=NAME KEY=A,B ...       run a sweep, in multirun_outputs/NAME/
+  tsbench evaluate RUN [--epoch N]        test a saved run again
+  tsbench predict RUN FILE -o OUT.csv     apply a saved run to a file
+  tsbench report DIR ...                  compare runs in tables and plots
+  tsbench list                            tasks, models, heads, datasets, experiments
+
+Examples
+  tsbench experiment=timesnet_etth1
+  tsbench task=long_term_forecast dataset=etth1 model=timesnet task.horizon=192
+  tsbench task=trajectory dataset=eth_ucy dataset.scene=zara1 head=gaussian
+  tsbench dataset=file dataset.path=sales.csv task.horizon=14
+
+Options
+  --cfg job          print the config, with every key, and stop
+  --config-dir DIR   also find your own models and experiments in DIR
+  --hydra-help       Hydra's other flags
+"""
+VERBS = ("evaluate", "predict", "report", "list")
+
+
+def _verb_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("tsbench")
+    verbs = parser.add_subparsers(dest="verb")
+    saved = argparse.ArgumentParser(add_help=False)
+    saved.add_argument("run", type=Path, help="a run folder")
+    saved.add_argument("--trust", action="store_true", help="let the run load classes that are not tsbench's")
+    saved.add_argument("--config-dir", type=Path, help="the folder of your own model's code")
+    saved.add_argument("--epoch", type=int, help="use an epoch kept by trainer.save_every, not the best")
+    evaluate = verbs.add_parser("evaluate", parents=[saved], description="Test a saved run again.")
+    evaluate.epilog = "Overrides may follow: data_dir, dataset.path, trainer.device, trainer.eval_batch_size."
+    predict = verbs.add_parser("predict", parents=[saved], description="Apply a saved run to a file.")
+    predict.epilog = "Overrides may follow: trainer.device, and how to read the file, such as dataset.decimal."
+    predict.add_argument("file", type=Path)
+    predict.add_argument("-o", "--output", type=Path, help="a .csv or .parquet file (default: print CSV)")
+    predict.add_argument("--plot", nargs="?", const=True, metavar="PNG", help="draw it too, beside the output")
+    predict.add_argument("--samples", nargs="?", type=int, default=0, const=20, help="sampled trajectories")
+    verbs.add_parser("report", description="Compare runs.").add_argument("folders", nargs="+", type=Path)
+    verbs.add_parser("list")
+    return parser
+
+
+def _run_verb(arguments: list[str]) -> int:
+    parser = _verb_parser()
+    given, overrides = parser.parse_known_args(arguments)
+    if stray := [word for word in overrides if "=" not in word or given.verb in ("list", "report")]:
+        parser.error(f"unexpected argument {stray[0]}; see 'tsbench {given.verb} --help'")
+    if given.verb == "list":
+        from tsbench.app.config.catalogue import listing
+
+        print(listing())
+    elif given.verb == "report":
+        from tsbench.reporting.report import write_report
+
+        write_report(given.folders)
+    else:
+        from tsbench.app.api import load
+
+        run = load(given.run, *overrides, trust=given.trust, config_dir=given.config_dir, epoch=given.epoch)
+        if given.verb == "evaluate":
+            run.evaluate()
+        else:
+            from tsbench.app.answers import write_answer
+
+            write_answer(run, given.file, given.output, given.plot, given.samples)
+    return 0
+
+
+def _run_jobs(arguments: list[str]) -> int:
+    """Hydra wants its flags apart from the overrides, and says little that helps of a stray word."""
+    parser = argparse.ArgumentParser("tsbench", add_help=False, allow_abbrev=False, usage="see 'tsbench --help'")
+    parser.add_argument("--config-dir", "-cd", type=Path)
+    parser.add_argument("--multirun", "-m", action="store_true")
+    given, rest = parser.parse_known_args(arguments)
+    overrides = [word for word in rest if word[:1] == "~" or ("=" in word and word[0] != "-")]
+    flags = [word for word in rest if word not in overrides]
+    if flags and not flags[0].startswith("-"):
+        advice = suggest(flags[0], VERBS)
+        raise UserError(f"'{flags[0]}' is neither a command nor a key=value override. {advice}")
+    from tsbench.app.launch import launch
+
+    return launch(flags + ["--multirun"] * given.multirun, overrides, given.config_dir)
+
+
+def dispatch(arguments: list[str]) -> int:
+    try:
+        if arguments and arguments[0] in VERBS:
+            return _run_verb(arguments)
+        if {"-h", "--help", "help"} & set(arguments):
+            print(HELP, end="")
+            return 0
+        return _run_jobs(arguments)
+    except BrokenPipeError:  # as under `| head`
+        return 0
+    except (UserError, OSError) as error:
+        print(f"tsbench: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def main() -> None:
+    # Imports make a million objects that live to the end, which the collector would scan again and again.
+    gc.set_threshold(100_000)
+    status = dispatch(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

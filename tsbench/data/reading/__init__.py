@@ -1,0 +1,1 @@
+"""Users' files and frames, read into the kinds of data that tasks take."""

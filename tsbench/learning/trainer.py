@@ -1,0 +1,192 @@
+"""The one training loop."""
+
+import copy
+import inspect
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor
+from torch.optim.lr_scheduler import LRScheduler
+
+from tsbench.errors import UserError
+from tsbench.hardware import autocast, seed_everything
+from tsbench.learning import distributed
+from tsbench.learning.checkpoints import Checkpoints
+from tsbench.models.predictor import Predictor
+from tsbench.progress import with_progress
+from tsbench.spec import Batch, Samples, batch_size_for
+
+log = logging.getLogger(__name__)
+Record = dict[str, float]
+CHECK_EVERY = 50  # steps between looks at the loss, each of which stalls an accelerator
+
+
+@dataclass(frozen=True)
+class Options:
+    """The `trainer` keys of the config."""
+
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 32
+    min_epoch_steps: PositiveInt = 1
+    eval_batch_size: PositiveInt | None = None
+    patience: PositiveInt | None = 3
+    min_delta: NonNegativeFloat = 0.0
+    monitor: str | None = None
+    clip_norm: PositiveFloat | None = None
+    average: Annotated[float, Field(gt=0, lt=1)] | None = None
+    keep_start: bool = False
+    refit: bool = False
+    save_every: PositiveInt | None = None
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+
+
+@dataclass
+class Progress:
+    history: list[Record] = field(default_factory=list)
+    best_epoch: int = 0
+    best_error: float = math.inf
+
+    @property
+    def epoch(self) -> int:
+        return len(self.history)
+
+
+class Trainer:
+    def __init__(
+        self,
+        options: Options,
+        predictor: Predictor,
+        samples: Samples,
+        make_optimizer: partial[torch.optim.Optimizer],
+        make_scheduler: Callable[..., LRScheduler],
+        checkpoints: Checkpoints,
+        seed: int,
+    ) -> None:
+        self.options, self.predictor, self.samples = options, predictor, samples
+        self.checkpoints, self.seed = checkpoints, seed
+        self.device = samples.device
+        self.replica = distributed.replicate(predictor)
+        self.weights = [weight for weight in predictor.parameters() if weight.requires_grad]
+        fusable = "fused" in inspect.signature(make_optimizer).parameters
+        self.optimizer = make_optimizer(self.weights, **({"fused": True} if fusable else {}))
+        steps = math.ceil(len(samples) / options.batch_size)
+        self.passes = math.ceil(options.min_epoch_steps / steps)
+        self.scheduler = make_scheduler(self.optimizer, self.passes * steps, options.epochs)
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=options.precision == "fp16")
+        # What is validated and kept: the weights themselves, or their moving average.
+        self.candidate = copy.deepcopy(predictor) if options.average else predictor
+        self.progress = Progress()
+
+    def fit(
+        self, validate: Callable[[Predictor], tuple[float, Record]], report: Callable[[list[Record]], None]
+    ) -> Progress:
+        """Train until done. `validate` returns the error to minimise and the scores to record."""
+        if self.options.keep_start and not self.progress.epoch:
+            self.progress.best_error, _ = distributed.on_first_rank(lambda: validate(self.candidate))
+            distributed.on_first_rank(lambda: self.checkpoints.save("best", self.candidate.state_dict()))
+        while not self._finished():
+            started = time.perf_counter()
+            record = {"epoch": self.progress.epoch + 1, "lr": float(self.scheduler.get_last_lr()[0])}
+            record["train_loss"] = self.train_epoch()
+            error, scores = distributed.on_first_rank(lambda: validate(self.candidate))
+            self._require_finite(error, "validation score")
+            self.progress.history.append(record | scores | {"seconds": time.perf_counter() - started})
+            if error < self.progress.best_error - self.options.min_delta:
+                self.progress.best_epoch, self.progress.best_error = self.progress.epoch, error
+            if distributed.rank() == 0:
+                self._save()
+                report(self.progress.history)
+        return self.progress
+
+    def _finished(self) -> bool:
+        stalled = self.progress.epoch - self.progress.best_epoch
+        return self.progress.epoch >= self.options.epochs or stalled >= (self.options.patience or math.inf)
+
+    def train_epoch(self) -> float:
+        epoch = self.progress.epoch + 1
+        seed_everything(self.seed, epoch)
+        orders = (torch.randperm(len(self.samples)).to(self.device) for _ in range(self.passes))
+        batches = [rows for order in orders for rows in order.split(self.options.batch_size)]
+        seed_everything(self.seed, epoch, distributed.rank())
+        self.predictor.train()
+        mine, shares = zip(*map(distributed.my_share, batches), strict=True)
+        together = max(1, batch_size_for(self.predictor.spec, 2048) // self.options.batch_size)
+        gathered = zip(self.samples.gathered(list(mine), together), shares, strict=True)
+        losses = torch.empty(len(batches), device=self.device)  # small tensors kept in a list would fragment the heap
+        title = f"epoch {epoch}/{self.options.epochs}"
+        for done, (batch, share) in enumerate(with_progress(gathered, len(batches), title), 1):
+            losses[done - 1] = self.step(batch, share)
+            if done % CHECK_EVERY == 0:
+                recent = distributed.mean_over_ranks(losses[done - CHECK_EVERY : done].mean())
+                self._require_finite(recent, f"training loss by step {done}")
+        sizes = torch.tensor([len(rows) for rows in batches], device=self.device)
+        mean = distributed.mean_over_ranks((losses * sizes).sum() / sizes.sum())
+        self._require_finite(mean, "training loss")
+        return mean
+
+    def step(self, batch: Batch, share: float = 1) -> Tensor:
+        with autocast(self.device, self.options.precision):
+            loss = self.replica(batch) if share == 1 else self.replica(batch) * share
+        self.clear_gradients()
+        self.scaler.scale(loss).backward()
+        if self.options.clip_norm:
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_norm_(self.weights, self.options.clip_norm)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.scheduler.step()
+        if self.options.average:
+            self._update_average(self.options.average)
+        return loss.detach()
+
+    def clear_gradients(self) -> None:
+        """What `zero_grad` does, without its wrappers, which take a twentieth of a small model's step."""
+        for weight in self.weights:
+            weight.grad = None
+
+    @torch.no_grad()
+    def _update_average(self, decay: float) -> None:
+        steps = self.scheduler.last_epoch
+        decay = min(decay, steps / (steps + 9))  # forget the random start quickly
+        torch._foreach_lerp_(list(self.candidate.parameters()), list(self.predictor.parameters()), 1 - decay)
+        for kept, current in zip(self.candidate.buffers(), self.predictor.buffers(), strict=True):
+            kept.copy_(current)
+
+    def _require_finite(self, value: float, what: str) -> None:
+        if math.isfinite(value):
+            return
+        kept = f"The checkpoint of epoch {self.progress.best_epoch} is kept" if self.progress.epoch else None
+        raise UserError(
+            f"The {what} of epoch {self.progress.epoch + 1} is {value}: training diverged at learning rate "
+            f"{self.scheduler.get_last_lr()[0]:.3g} in {self.options.precision}. {kept or 'No epoch finished'}. "
+            "Lower optimizer.lr, set trainer.clip_norm=1 or use trainer.precision=fp32."
+        )
+
+    def _parts(self) -> dict[str, Any]:
+        parts = {"model": self.predictor, "optimizer": self.optimizer, "scheduler": self.scheduler}
+        return parts | {"scaler": self.scaler} | ({"average": self.candidate} if self.options.average else {})
+
+    def _save(self) -> None:
+        epoch, every = self.progress.epoch, self.options.save_every
+        if epoch == self.progress.best_epoch:
+            self.checkpoints.save("best", self.candidate.state_dict())
+        if every and epoch % every == 0:
+            self.checkpoints.save(epoch, self.candidate.state_dict())
+        # Written last: a kill before this point repeats the epoch, to the same weights.
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        self.checkpoints.save("last", state | {"progress": asdict(self.progress)})
+
+    def resume(self) -> None:
+        state = self.checkpoints.load("last")
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.progress = Progress(**state["progress"])
+        log.info("Resuming after epoch %d.", self.progress.epoch)

@@ -1,0 +1,1 @@
+"""Backbones, which are trained by gradient steps. One a file."""

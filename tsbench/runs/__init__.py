@@ -1,1 +1,0 @@
-"""A run's folder, and what is done with one or many of them."""

@@ -1,0 +1,1 @@
+"""Predictions to scores. Scoring changes nothing."""
