@@ -18,6 +18,7 @@ class Chart:
     logarithmic: bool = False
     matrix: list[list[int]] | None = None
     classes: list[str] = field(default_factory=list)
+    band_level: float = 90  # the per cent of outcomes that the band should hold
 
     def line(self, name: str, x: ArrayLike, y: ArrayLike) -> None:
         self.lines[name] = [np.asarray(x, float).tolist(), np.asarray(y, float).tolist()]

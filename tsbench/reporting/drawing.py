@@ -64,7 +64,7 @@ def _lines(chart: Chart, axes: Axes) -> None:
         axes.plot(x, np.array(y, float), label=name, **style)
     if chart.band:
         x, low, high = np.array(chart.band, float)
-        axes.fill_between(x, low, high, color="C0", alpha=0.2, linewidth=0, label="90 % interval")
+        axes.fill_between(x, low, high, color="C0", alpha=0.2, linewidth=0, label=f"{chart.band_level:g} % interval")
     for index, (start, end) in enumerate(chart.spans):
         axes.axvspan(start, end, color="C1", alpha=0.25, label=None if index else "labelled event")
     if chart.logarithmic and any(value and value > 0 for _, y in chart.lines.values() for value in y):
