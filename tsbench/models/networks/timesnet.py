@@ -18,6 +18,8 @@ from tsbench.models.layers.position import Position, Sinusoidal
 from tsbench.spec import Inputs, Spec
 
 CACHED_CELLS = 2**18  # at test time a CPU takes this many features at once, which its cache can hold
+# The softmax over periods saturates. A branch weighted by fewer epsilons than this is lost in the others' rounding.
+NEGLIGIBLE = 8
 
 
 class Inception(nn.Module):
@@ -61,14 +63,15 @@ class TimesBlock(nn.Module):
         """[T, B, d], time first: folding is then a view."""
         periods, weights = self.periods(x)
         kernels = self.expand.merged(), self.reduce.merged()
-        total = x if self.training else x.clone()
-        for period in periods.unique().tolist():
-            fold, chosen = _folded(kernels, len(x), period), periods == period
+        matters = ~(weights < NEGLIGIBLE * torch.finfo(weights.dtype).eps)  # NaN must reach the loss
+        periods = periods.expand_as(weights)
+        at_once = x.shape[1]
+        if x.is_cpu and not self.training:
+            at_once = max(8, CACHED_CELLS // (len(x) * self.widest))
+        total = x.clone()
+        for period in periods[matters].unique().tolist():
+            fold, chosen = _folded(kernels, len(x), period), matters & (periods == period)
             weight = (weights * chosen).sum(1, keepdim=True).to(x.dtype)
-            if self.training:
-                total = torch.addcmul(total, fold(x), weight)
-                continue
-            at_once = max(8, CACHED_CELLS // (len(x) * self.widest)) if x.is_cpu else x.shape[1]
             for windows in chosen.any(1).nonzero()[:, 0].split(at_once):
                 total.index_add_(1, windows, (fold(x.index_select(1, windows)) * weight[windows]).to(x.dtype))
         return total
