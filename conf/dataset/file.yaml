@@ -2,7 +2,12 @@
 _target_: tsbench.data.reading.file.File
 path: null
 test_path: null
-target: null  # forecast this column, with the others as covariates
+target: null  # the column or columns to forecast
+known: null  # columns whose future values are known in advance
+static: null  # columns that are constant in a series
+holidays: null  # a country code, such as DE
+absent: gap  # what a time without a row means: gap or zero
+duplicates: error  # rows of one series and time: error, sum, mean or last
 label: null  # the column of classes or anomaly labels
 # Each null below is guessed from the file.
 time: null  # a column, a list of them, or none

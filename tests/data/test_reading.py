@@ -49,7 +49,7 @@ MESSY = {
     "descending": CLEAN[::-1].to_csv(index=False),
     "shuffled, with an exact repeat": pd.concat([CLEAN, CLEAN[:1]]).sample(frac=1, random_state=0).to_csv(index=False),
     "time last": CLEAN[["sales", "visits", "date"]].to_csv(index=False),
-    "text and constant columns": CLEAN.assign(note="ok", version=3).to_csv(index=False),
+    "a text column": CLEAN.assign(note="ok").to_csv(index=False),
     "dollars": written("${:,.2f}".format),
     "euros": CLEAN.assign(sales=CLEAN.sales.map(lambda x: f"{x:_.2f} €".replace(".", ",").replace("_", "."))).to_csv(
         index=False, sep=";", decimal=","

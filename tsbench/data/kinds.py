@@ -22,6 +22,7 @@ class Panel:
     season: int = 1
     target: str | None = None
     labels: np.ndarray | None = None  # [rows], true where anomalous
+    categories: dict[str, list[str]] = field(default_factory=dict)  # the names that a text column's codes stand for
     # What a benchmark prescribes.
     borders: tuple[int, int, int] | None = None  # ends of the training, validation and test rows
     lookback: int | None = None

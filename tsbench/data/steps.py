@@ -62,6 +62,16 @@ class Step:
         cycles = (DAY, UNITS["h"], UNITS["min"], 7 * DAY)
         return next((c // self.length for c in cycles if not c % self.length and c // self.length <= 1440), 1)
 
+    @property
+    def cycles(self) -> tuple[int, ...]:
+        """Steps in each natural cycle, shortest first."""
+        if self.unit in MONTHLY:
+            return (self.season,) if self.season > 1 else ()
+        if self.unit == "B":
+            return (5, 260) if self.count == 1 else ()
+        spans = (DAY, 7 * DAY, 364 * DAY)
+        return tuple(span // self.length for span in spans if span > self.length and not span % self.length)
+
     def position(self, times: pd.DatetimeIndex, start: pd.DatetimeIndex) -> np.ndarray:
         """How many steps each time lies after its start; fractional where it is off the grid."""
         if self.unit in MONTHLY:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsbench.chart import Chart
 from tsbench.data.kinds import Panel
+from tsbench.data.reading.table import Table
 from tsbench.data.steps import DAY, Step
 from tsbench.errors import UserError
 
@@ -58,3 +59,18 @@ def chart_axis(panel: Panel, title: str, row: int, ahead: np.ndarray) -> tuple[C
     times = later(panel, np.full(len(ahead), row), ahead, None)
     chart = Chart(f"{name}: {title}" if name else title, "number" if panel.times is None else "date")
     return chart, np.asarray(times if panel.times is None else (times - pd.Timestamp(0).as_unit("s")) / DAY)
+
+
+def completed(table: Table, panel: Panel, filled: np.ndarray) -> pd.DataFrame:
+    """The user's table in order of time, with absent rows added, gaps filled and each fill flagged."""
+    result = table.cells.reset_index(drop=True).reindex(panel.origins).reset_index(drop=True)
+    named = keys(panel, np.arange(len(filled)))
+    for position, name in enumerate(named.columns if panel.layout["time"] else named.columns[:-1]):
+        if name in result:
+            result[name] = named[name]
+        else:
+            result.insert(position, name, named[name])
+    gaps = np.isnan(panel.values)
+    result[[table.column(name) for name in panel.columns]] = np.where(gaps, filled, panel.values)
+    flags = pd.DataFrame(gaps, columns=[f"{name}_filled" for name in panel.columns])
+    return result.rename(columns={name: f"{name}_earlier" for name in flags}).join(flags)

@@ -31,7 +31,12 @@ MONITORED_SHARE = 0.4
 class File(Source):
     path: Path | None = None
     test_path: Path | None = None
-    target: str | None = None
+    target: str | list[str] | None = None
+    known: str | list[str] | None = None
+    static: str | list[str] | None = None
+    holidays: str | None = None
+    absent: Literal["gap", "zero"] = "gap"
+    duplicates: Literal["error", "sum", "mean", "last"] = "error"
     label: str | None = None
     time: str | list[str] | None = None
     id: str | list[str] | None = None
@@ -95,7 +100,7 @@ class File(Source):
     def _is(self, suffix: str) -> bool:
         return self.path is not None and self.path.suffix.lower() == suffix
 
-    def panel(self, table: Table, like: Layout | None = None, labelled: bool = False) -> Panel:
+    def panel(self, table: Table, like: Layout | None = None, labelled: bool = False, texts: bool = False) -> Panel:
         """Guess the table's layout, or read it like an earlier one. `labelled` keeps a label column apart."""
         label = table.column(self.label) if self.label and not like else None
         if labelled and not label:
@@ -111,15 +116,28 @@ class File(Source):
         series, names = roles.series_of_rows(table, ids, timeline)
         if timeline and timeline.wall is not None and self.timezone:
             localise(timeline, series, self.timezone)
-        target = table.column(self.target) if self.target and not like else None
+        told = {role: None if like else _named(table, getattr(self, role)) for role in ("target", "known", "static")}
+        targets, covariates = told["target"] or [], [*(told["known"] or []), *(told["static"] or [])]
+        categories: dict[str, list[str]] = {}
+
+        def coded(name: str) -> np.ndarray:
+            words = table.cells[table.column(name)].astype("str").str.strip()
+            codes, distinct = pd.factorize(words.mask(words == ""), sort=True)
+            categories[name] = list(distinct)
+            return np.where(codes < 0, np.nan, codes)
+
         left_out: dict[str, str] = {}
         if wanted := like["columns"] if like else self.columns:
-            found = [table.column(name) for name in [*wanted, *filter(None, [target])]]
-            channels = {
-                name: table.numbers(column) for name, column in zip(wanted if like else found, found, strict=True)
-            }
+            channels = {}
+            for name in wanted if like else [*map(table.column, wanted), *targets, *covariates]:
+                worded = name in like.get("categorical", []) if like else table.numbers_if_any(name) is None
+                channels[name] = coded(name) if texts and worded else table.numbers(table.column(name))
         else:
-            channels, left_out = roles.choose_channels(table, taken + time + ids, labelled, target)
+            channels, left_out = roles.choose_channels(table, taken + time + ids, targets)
+            for name in [name for name, reason in left_out.items() if texts and reason == "text"]:
+                if name in covariates or table.cells[name].nunique() <= 1000:
+                    channels[name] = coded(name)
+                    del left_out[name]
         values = np.stack(list(channels.values())).T
         grid = make_grid(table, timeline, series, values, self.step)
         if not np.array_equal(grid.origins, np.arange(len(values))):
@@ -129,7 +147,8 @@ class File(Source):
             "id": ids,
             "label": label,
             "columns": list(channels),
-            "target": target,
+            **told,
+            "holidays": self.holidays,
             "day_first": timeline and timeline.day_first,
             "zone": grid.zone,
         }
@@ -141,7 +160,8 @@ class File(Source):
             grid.times,
             None if grid.step is None else str(grid.step),
             self.season or (grid.step.season if isinstance(grid.step, Step) else 1),
-            target,
+            targets[0] if targets else None,
+            categories=categories,
             layout=layout,
             offsets=grid.offsets,
             counter=grid.counter,
@@ -160,8 +180,15 @@ class File(Source):
             return replace(panel, season=self.season or panel.season)
         return self.panel(self.table(), like)
 
-    def collection(self) -> Panel:
-        return self.series()
+    def collection(self, like: Layout | None = None, future: Any = None) -> Panel:
+        """For forecasting: text columns are kept as codes, and `future` extends or fills the series."""
+        if self._is(".tsf") or (self.test_path and not like):
+            return self.series(like)
+        table = self.table()
+        if future is not None and like:
+            both = pd.concat([table.cells.astype("str"), self.of(future).table().cells.astype("str")])
+            table.cells = both.mask(both == "").groupby(like["id"] + like["time"], as_index=False).last()
+        return self.panel(table, like, texts=True)
 
     def _with_anomaly_labels(self, table: Table, like: Layout | None = None) -> Panel:
         panel = self.panel(table, like, labelled=True)

@@ -24,6 +24,7 @@ MISSING = frozenset(
         "?",
     )
 ) | {"-", "--", "–", "—", ".", "..", "...", "#div/0!", "#value!", "#num!"}
+TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 DECORATION = r"[\s\x{a0}\x{202f}'’$€£¥₹%]|^(?:USD|EUR|GBP|CHF|R\$)|(?:USD|EUR|GBP|CHF|kr)$"
 
 

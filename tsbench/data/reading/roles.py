@@ -73,24 +73,20 @@ def series_of_rows(table: Table, columns: list[str], timeline: Timeline | None) 
     return codes, list(names)
 
 
-def choose_channels(
-    table: Table, taken: list[str], keep_constant: bool, target: str | None
-) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def choose_channels(table: Table, taken: list[str], targets: list[str]) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """The numeric columns, and why each other column is left out."""
     channels, left_out = {}, {}
     for column in (column for column in table.columns if column not in taken):
-        values = table.numbers_if_any(column, required=column == target)
+        values = table.numbers_if_any(column, required=column in targets)
         if values is None:
             left_out[column] = "text"
         elif np.isnan(values).all():
             left_out[column] = "empty"
-        elif column != target and _numbers_rows(table, column, values):
+        elif column not in targets and _numbers_rows(table, column, values):
             left_out[column] = "row numbers"
-        elif column != target and not keep_constant and np.nanmin(values) == np.nanmax(values):
-            left_out[column] = "constant"
         else:
             channels[column] = values
-    if not channels or (target and target not in channels):
+    if not channels or not set(targets) <= set(channels):
         reasons = "; ".join(f"'{name}' is {reason}" for name, reason in left_out.items())
         raise UserError(f"{table.name} has no column of numbers to use ({reasons or 'it holds only times'}).")
     return channels, left_out

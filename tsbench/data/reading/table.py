@@ -107,6 +107,9 @@ class Table:
         return numbers.proven_marks(numbers.undecorate(self._sample))
 
     def _written_numbers(self, cells: pd.Series, column: str, required: bool) -> np.ndarray | None:
+        words = cells[~numbers.is_missing(cells)].str.strip().str.lower()
+        if len(words) and words.isin(numbers.TRUTHS).all():
+            return words.map(numbers.TRUTHS).reindex(cells.index).to_numpy(float)
         bare = numbers.undecorate(cells)
         fits = {mark: numbers.readable(bare, mark) for mark in self.decimal or ".,"}
         decimal = max(fits, key=lambda mark: fits[mark].sum())
