@@ -21,32 +21,31 @@ from tsbench.learning.trainer import Progress
 from tsbench.models.assemble import refuse_oversized
 from tsbench.models.predictor import Network, Predictor
 from tsbench.reporting.plots import draw_run
+from tsbench.store.claim import claimed
 from tsbench.store.folder import FORMAT, RunFolder
 
 log = logging.getLogger(__name__)
 Result = dict[str, Any]
 
 
-def run(
-    parts: Parts, source: Source, folder: RunFolder, sweep: str | None = None, name: str = ""
-) -> tuple[Result, bool]:
+def run(parts: Parts, source: Source, home: RunFolder, sweep: str | None = None, name: str = "") -> tuple[Result, bool]:
     """The result (empty on all ranks but the first), and whether the folder held it already."""
     started, settings, leading = time.perf_counter(), parts.settings, distributed.rank() == 0
     distributed.on_first_rank(source.files)
     identity = identify(settings, source)
     with ExitStack() as held:
 
-        def claim() -> bool:
-            held.enter_context(folder.locked())
-            folder.claim(settings, identity, replace_stale=sweep is not None)
-            return folder.has("result")
+        def claim() -> tuple[RunFolder, bool]:
+            working = held.enter_context(claimed(home, settings, identity, replace_stale=sweep is not None))
+            return working, working.has("result")
 
-        if distributed.on_first_rank(claim):
+        folder, finished = distributed.on_first_rank(claim)
+        if finished:
             return folder.read("result") if leading else {}, True
         logger: Logger = parts.make("logger")() if leading else Logger()
         held.push(lambda failure, *_: logger.close(failed=failure is not None))
         run_id = config_hash(identity | {"folder": str(folder.path)})[:16]
-        logger.start(folder.path, run_id, name or folder.path.name, sweep, settings)
+        logger.start(folder.path, run_id, name or home.path.name, sweep, settings)
 
         predictor = build(parts, source, identity["data"])
         if leading:

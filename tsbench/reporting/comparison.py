@@ -116,6 +116,8 @@ def collect(folders: list[Path]) -> tuple[list[Entry], dict[Path, str]]:
             raise UserError(f"There is no folder {root}.")
         for path in sorted({marker.parent for name in ("identity", "status") for marker in root.rglob(f"{name}.json")}):
             folder = RunFolder(path)
+            if folder.is_set_aside() and path != root:
+                continue
             try:
                 if folder.has("status") and (status := folder.read("status")).get("state") == "failed":
                     raise UserError(status["error"])

@@ -1,7 +1,6 @@
 """The run folder. docs/run-folder.md describes its files."""
 
 import logging
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,14 +11,12 @@ import yaml
 from filelock import FileLock, Timeout
 
 from tsbench.errors import UserError
-from tsbench.files import atomically, read_json, write_json
+from tsbench.files import read_json, write_json
 from tsbench.store import migrations
 
-log = logging.getLogger(__name__)
 FORMAT = 2
-# The result goes first, so that a half-cleared folder never looks finished.
-PRODUCTS = ("result.json", "config.yaml", "task.json", "history.json", "charts.json", "checkpoints", "plots")
-ARRAYS = ("pred.npy", "true.npy", "metrics.npy", "scores.npy", "evaluation")
+SUPERSEDED = "superseded"  # holds the runs that a rerun took the place of
+REPLACEMENTS = ".replacements"  # holds a rerun until it is whole
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,11 @@ class RunFolder:
             raise UserError(f"{self.path} is not a run folder: config.yaml is missing or damaged.")
         return migrations.settings(settings, self.format())
 
+    def is_set_aside(self) -> bool:
+        """Whether this is an earlier or a coming version of the run whose folder it lies in."""
+        shelf = self.path.parent
+        return shelf.name in (SUPERSEDED, REPLACEMENTS) and RunFolder(shelf.parent).has("identity")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         try:
@@ -62,30 +64,6 @@ class RunFolder:
                 yield
         except Timeout:
             raise UserError(f"Another process is running in {self.path}; wait, or choose another folder.") from None
-
-    def claim(self, settings: dict[str, Any], identity: dict[str, str], replace_stale: bool) -> None:
-        """Make the folder this run's. What is in it afterwards may be resumed or reused."""
-        if not self.has("identity"):
-            if taken := [name for name in PRODUCTS + ARRAYS if (self.path / name).exists()]:
-                raise UserError(f"{self.path} already holds {taken[0]}; choose another hydra.run.dir.")
-        elif changed := [part for part, value in identity.items() if self.read("identity").get(part) != value]:
-            if not replace_stale and (self.path / "checkpoints").exists():
-                raise UserError(
-                    f"{self.path} holds a run with different {' and '.join(changed)}. "
-                    "Choose another hydra.run.dir, or delete that folder."
-                )
-            log.info("Starting afresh, as the %s changed.", " and ".join(changed))
-            self._clear()
-        self.write("identity", {"format": FORMAT} | identity)
-        with atomically(self.path / "config.yaml") as partial:
-            partial.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-
-    def _clear(self) -> None:
-        for path in (self.path / name for name in PRODUCTS + ARRAYS):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
 
     @contextmanager
     def logging(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,20 @@ from typing import Any
 
 # Keys that cannot change a result.
 INCIDENTAL = ("logger", "sweep", "plots", "choices")
+# Code that cannot change a result: it shows one, stores one, or starts the run.
+BYSTANDERS = (
+    "tsbench.reporting",
+    "tsbench.store",
+    "tsbench.chart",
+    "tsbench.errors",
+    "tsbench.files",
+    "tsbench.progress",
+    "tsbench.learning.loggers",
+    "tsbench.app.api",
+    "tsbench.app.config.identity",
+)
+IMPORT = re.compile(r"^ *(?:from (tsbench[\w.]*) import (\([^)]*\)|.*)|import (tsbench[\w.]*))", re.MULTILINE)
+PACKAGE = Path(__file__).parents[2]
 
 
 def config_hash(settings: dict[str, Any]) -> str:
@@ -16,25 +31,71 @@ def config_hash(settings: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(essential, sort_keys=True, default=str).encode()).hexdigest()
 
 
-@cache
-def _package_hash() -> bytes:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()
-
-
 def code_hash(targets: list[str]) -> str:
-    """Of tsbench, of the user's modules among `targets`, and of the modules imported from beside them."""
-    foreign = {target.rpartition(".")[0] for target in targets if not target.startswith(("tsbench.", "torch."))}
-    files = {Path(file) for name in foreign if (file := getattr(sys.modules.get(name), "__file__", None))}
-    for root in {file.parents[name.count(".")] for name in foreign for file in files}:
-        for name, module in list(sys.modules.items()):
-            beside = root.joinpath(*name.split("."))
-            candidates = (f"{beside}.py", str(beside / "__init__.py"))
-            if root.name != "site-packages" and (file := vars(module).get("__file__")) in candidates:
-                files.add(Path(file))
-    digest = hashlib.sha256(_package_hash())
-    for file in sorted(files):
-        digest.update(file.read_bytes())
+    """Of the code that a run's numbers can depend on: the user's own, and what the run imports of tsbench."""
+    modules = {target.rpartition(".")[0] for target in targets}
+    own = {name for name in modules if name.partition(".")[0] == "tsbench"}
+    users = [file.read_bytes() for file in sorted(_users_files(modules - own))]
+    for code in users:
+        own |= _imported_by(code)
+    digest = hashlib.sha256()
+    for code in [*_reachable(own | {"tsbench.app.run"}), *users]:
+        digest.update(code)
     return digest.hexdigest()
+
+
+def _reachable(modules: set[str]) -> list[bytes]:
+    """The code of these modules of tsbench and of all that they import, bystanders apart."""
+    waiting, found = set(modules), {}
+    while waiting:
+        name = waiting.pop()
+        if name not in found and not name.startswith(BYSTANDERS):
+            found[name] = _code_of(name)
+            waiting |= _imported_by(found[name])
+    return [found[name] for name in sorted(found)]
+
+
+@cache
+def _code_of(module: str) -> bytes:
+    """Read once, as Python does. Empty for a name that is no module."""
+    path = PACKAGE.joinpath(*module.split(".")[1:])
+    for file in (path / "__init__.py", path.with_suffix(".py")):
+        if file.is_file():
+            return file.read_bytes()
+    return b""
+
+
+@cache
+def _imported_by(code: bytes) -> set[str]:
+    found = set()
+    for package, names, module in IMPORT.findall(code.decode(errors="replace")):
+        found.add(package or module)
+        found.update(f"{package}.{name}" for name in re.findall(r"\b[a-z]\w*", names))  # each may be a module
+    return found
+
+
+def _users_files(modules: set[str]) -> set[Path]:
+    """The files of these modules, and of the modules that were imported from beside them."""
+    files, roots = set(), set()
+    for name in modules:
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and not name.startswith("torch.") and Path(file).is_file():
+            files.add(Path(file))
+            depth = name.count(".") + (Path(file).stem == "__init__")
+            roots.add(Path(file).parents[depth])
+    for root in roots:
+        if root.name != "site-packages":
+            files |= _imported_from(root)
+    return files
+
+
+def _imported_from(root: Path) -> set[Path]:
+    files = set()
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")  # asking a lazy module itself would load it
+        if not isinstance(file, str) or not file.startswith(str(root)) or name.partition(".")[0] == "tsbench":
+            continue
+        beside = root.joinpath(*name.split("."))
+        if Path(file) in (beside.with_suffix(".py"), beside / "__init__.py"):
+            files.add(Path(file))
+    return files
