@@ -2,4 +2,4 @@
 _target_: tsbench.data.sources.uea.Uea
 name: JapaneseVowels
 root: ${data_dir}
-url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/main
+url: https://huggingface.co/datasets/thuml/Time-Series-Library/resolve/2b66e59ee19dac8f6f19fb5d4997f289fdfea357

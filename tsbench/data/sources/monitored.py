@@ -1,5 +1,6 @@
 """The anomaly-detection benchmarks."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +9,14 @@ import numpy as np
 from tsbench.data.kinds import Monitoring, Panel
 from tsbench.data.reading.table import Table, read_table
 from tsbench.data.source import Source
-from tsbench.data.sources.download import fetch
+from tsbench.data.sources.download import DownloadError, download, fetch
 from tsbench.errors import UserError
+from tsbench.progress import with_progress
+
+log = logging.getLogger(__name__)
+PARTS = ("train", "test", "test_label")
+SMD_GROUPS = {1: 8, 2: 9, 3: 11}  # machines in each
+SMD_MACHINES = [f"machine-{group}-{number}" for group, size in SMD_GROUPS.items() for number in range(1, size + 1)]
 
 
 def _matrix(table: Table, columns: list[str] | None = None) -> np.ndarray:
@@ -30,30 +37,90 @@ def _monitoring(parts: dict[str, tuple[np.ndarray, ...]], columns: list[str] | N
     return Monitoring(normal, replace(tested, labels=np.concatenate([part[2].ravel() > 0 for part in parts.values()])))
 
 
+def _read_parts(files: list[Path]) -> Monitoring:
+    """From headerless files in threes, one for each of PARTS. A series is named after its first file."""
+    parts = {}
+    for first in range(0, len(files), len(PARTS)):
+        own = files[first : first + len(PARTS)]
+        parts[own[0].stem.removesuffix("_train")] = tuple(_matrix(read_table(file, header_line=0)) for file in own)
+    return _monitoring(parts)
+
+
 @dataclass(frozen=True)
 class Arrays(Source):
-    """NAME/NAME_train.npy, _test.npy and _test_label.npy; else the publisher's folders, a file a machine."""
+    """NAME/NAME_train.npy, _test.npy and _test_label.npy."""
 
     root: Path
     url: str
     name: str
-    machines: str | None = None
 
     def files(self) -> list[Path]:
-        paths = [f"{self.name}/{self.name}_{part}.npy" for part in ("train", "test", "test_label")]
-        folder = self.root / (self.machines or "")
-        if self.machines and not (self.root / paths[0]).exists() and (found := sorted(folder.glob("train/*.txt"))):
-            return [
-                fetch(folder / part / file.name, None) for file in found for part in ("train", "test", "test_label")
-            ]
+        paths = [f"{self.name}/{self.name}_{part}.npy" for part in PARTS]
         return [fetch(self.root / path, f"{self.url}/{path}", check=read_table) for path in paths]
 
     def monitoring(self) -> Monitoring:
-        files = self.files()
-        arrays = [_matrix(read_table(file, header_line=0)) for file in files]
-        return _monitoring(
-            {files[i].stem.removesuffix("_train"): tuple(arrays[i : i + 3]) for i in range(0, len(files), 3)}
-        )
+        return _read_parts(self.files())
+
+
+@dataclass(frozen=True)
+class Smd(Source):
+    """The Server Machine Dataset (Su et al. 2019): the machines in the publisher's folder, fetched if there are none.
+
+    Time-Series-Library's arrays, which join all machines into one series, are read only where they alone are present.
+    """
+
+    root: Path
+    url: str
+
+    @property
+    def variant(self) -> str:
+        return "joined" if self._is_joined() else ""
+
+    @property
+    def _folder(self) -> Path:
+        return self.root / "ServerMachineDataset"
+
+    def _present(self) -> list[str]:
+        return sorted(file.name for file in self._folder.glob("train/*.txt"))
+
+    def _is_joined(self) -> bool:
+        return not self._present() and (self.root / "SMD/SMD_train.npy").is_file()
+
+    def _download(self) -> None:
+        """The training files are put in place last, together, so that a broken download is not taken for a subset."""
+        log.info("Downloading %d machines from %s", len(SMD_MACHINES), self.url)
+        waiting = self._folder / "train.partial"
+        wanted = [(part, f"{machine}.txt") for machine in SMD_MACHINES for part in PARTS]
+        for part, name in with_progress(wanted, len(wanted), "Downloading SMD"):
+            folder = waiting if part == "train" else self._folder / part
+            try:
+                download(folder / name, f"{self.url}/{part}/{name}", check=read_table)
+            except DownloadError as error:
+                raise UserError(
+                    f"SMD is not in {self.root} and its download failed at {part}/{name} ({error}). Run again to "
+                    f"continue, or save the folders {', '.join(PARTS)} of {self.url} in {self._folder}."
+                ) from error
+        waiting.replace(self._folder / "train")
+
+    def files(self) -> list[Path]:
+        if self._is_joined():
+            return [fetch(self.root / f"SMD/SMD_{part}.npy", None) for part in PARTS]
+        if not self._present():
+            self._download()
+        paths = [f"{part}/{name}" for name in self._present() for part in PARTS]
+        return [fetch(self._folder / path, f"{self.url}/{path}", check=read_table) for path in paths]
+
+    def monitoring(self) -> Monitoring:
+        data = _read_parts(self.files())
+        if self._is_joined():
+            log.warning(
+                "%s joins all machines into one series, which is another problem than one series a machine. "
+                "Move that folder away to have the machines downloaded.",
+                self.root / "SMD",
+            )
+        elif len(data.train.ids) < len(SMD_MACHINES):
+            log.info("%s holds %d of the %d machines.", self._folder, len(data.train.ids), len(SMD_MACHINES))
+        return data
 
 
 @dataclass(frozen=True)

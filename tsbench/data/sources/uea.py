@@ -10,6 +10,21 @@ from tsbench.data.kinds import CaseSplits
 from tsbench.data.reading.archives import read_ts
 from tsbench.data.source import Source
 from tsbench.data.sources.download import fetch
+from tsbench.errors import UserError, suggest
+
+BUNDLED = (
+    "EthanolConcentration",
+    "FaceDetection",
+    "Handwriting",
+    "Heartbeat",
+    "JapaneseVowels",
+    "PEMS-SF",
+    "SelfRegulationSCP1",
+    "SelfRegulationSCP2",
+    "SpokenArabicDigits",
+    "UWaveGestureLibrary",
+)
+ARCHIVE = "https://www.timeseriesclassification.com/aeon-toolkit"
 
 
 @dataclass(frozen=True)
@@ -25,8 +40,18 @@ class Uea(Source):
         return self.name
 
     def files(self) -> list[Path]:
-        paths = [f"{self.name}/{Path(self.name).name}_{part}.ts" for part in ("TRAIN", "TEST")]
-        return [fetch(self.root / path, f"{self.url}/{path}", check=read_ts) for path in paths]
+        name = Path(self.name).name
+        paths = [f"{self.name}/{name}_{part}.ts" for part in ("TRAIN", "TEST")]
+        try:
+            return [fetch(self.root / path, f"{self.url}/{path}", check=read_ts) for path in paths]
+        except UserError as error:
+            if self.name in BUNDLED:
+                raise
+            raise UserError(
+                f"'{self.name}' is not in {self.root}, nor among the ten sets that tsbench can download. "
+                f"{suggest(self.name, BUNDLED)} For another set of the archive, unpack {ARCHIVE}/{name}.zip "
+                f"into {self.root / self.name}, which needs {name}_TRAIN.ts and {name}_TEST.ts."
+            ) from error
 
     def cases(self) -> CaseSplits:
         return CaseSplits(*map(read_ts, self.files()))
