@@ -8,13 +8,8 @@ defaults:
   - scheduler: halving
   - logger: none
   - task: long_term_forecast
-  # Settings for particular combinations. Later entries win, and the command line wins over all.
-  - optional tuned/dataset: ${task}/${dataset}
-  - optional tuned/model: ${task}/${model}
-  - optional tuned/pair: ${task}/${model}_${dataset}
+  - tuned: ${task}+${dataset}+${model}+${experiment}  # those of tuned/rules.yaml that match
   - experiment: none
-  - optional tuned/experiment: ${experiment}/${model}
-  - optional tuned/data: ${experiment}/${dataset}
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -1,5 +1,6 @@
 # @package _global_
 # TimesNet finding anomalies in MSL, with the paper's settings.
+# TimesNet's size is set in tuned/rules.yaml.
 defaults:
   - override /task: anomaly_detection
   - override /dataset: msl

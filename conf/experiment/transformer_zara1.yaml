@@ -1,5 +1,6 @@
 # @package _global_
 # The TF4AML notebook: a 31.6 M-parameter Transformer on half of the data, tested on zara1.
+# The Transformer's size is set in tuned/rules.yaml.
 defaults:
   - override /task: trajectory
   - override /dataset: eth_ucy

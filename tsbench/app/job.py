@@ -16,6 +16,7 @@ from omegaconf import DictConfig
 
 from tsbench.app.config.composition import swept, to_settings, use_config_dir
 from tsbench.app.config.schema import Settings, check
+from tsbench.app.config.tuning import in_effect
 from tsbench.errors import UserError
 from tsbench.reporting.closing import number, print_scores
 from tsbench.store.folder import RunFolder
@@ -47,6 +48,7 @@ def run_alone(settings: Settings, path: Path, frame: Any = None) -> RunFolder:
         source = parts.source(frame)
         folder.path.mkdir(parents=True, exist_ok=True)
         with folder.logging() if distributed.rank() == 0 else nullcontext():
+            _tell_tuning(settings)
             result, reused = run(parts, source, folder)
     except KeyboardInterrupt:
         log.warning("Interrupted. To resume, repeat the command with hydra.run.dir=%s", _short(folder.path))
@@ -58,6 +60,11 @@ def run_alone(settings: Settings, path: Path, frame: Any = None) -> RunFolder:
         print_scores(result)
         print(f"\n{'Finished earlier' if reused else 'Saved'} in {_short(folder.path)}")
     return folder
+
+
+def _tell_tuning(settings: Settings) -> None:
+    if values := in_effect(settings):
+        log.info("Tuned for this combination: %s", " ".join(values))
 
 
 def _short(path: Path) -> Path:
@@ -102,6 +109,7 @@ class Job:
         with folder.logging():
             try:
                 parts = Parts(check(settings))
+                _tell_tuning(settings)
                 result, reused = run(parts, parts.source(), folder, folder.path.parent.name, name)
             except (Exception, SystemExit) as error:
                 reason = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

@@ -15,6 +15,7 @@ import platformdirs
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
 from hydra.errors import (
     ConfigCompositionException,
     HydraException,
@@ -26,6 +27,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from tsbench.app.config.catalogue import GROUPS, conf_folder, options
 from tsbench.app.config.identity import config_hash
+from tsbench.app.config.tuning import TunedSearchPath, TunedSource
 from tsbench.errors import UserError, suggest
 
 COMMAND_LINE = "TSBENCH_OVERRIDES"  # in the environment, so that it reaches a launcher's workers
@@ -74,6 +76,8 @@ def job_folder(*, _root_: DictConfig) -> str:
 OmegaConf.register_new_resolver("default_data_dir", default_data_dir, replace=True)
 OmegaConf.register_new_resolver("unique_name", unique_name, replace=True, use_cache=True)
 OmegaConf.register_new_resolver("job_folder", job_folder, replace=True)
+Plugins.instance().register(TunedSource)
+Plugins.instance().register(TunedSearchPath)
 
 
 def use_config_dir(folder: Path) -> None:
@@ -124,13 +128,29 @@ def _keys(node: Any, prefix: str = "") -> Iterator[str]:
 
 
 def _unknown_key(key: str, overrides: list[str], config_dir: Path | None) -> str:
-    chosen = [override.split(",")[0] for override in overrides if override.partition("=")[0] in GROUPS]
-    config: Any = OmegaConf.to_container(compose(chosen, config_dir))
-    keys = [*(name for name in _keys(config) if name.startswith("hydra") == key.startswith("hydra")), *GROUPS]
+    choices = dict(override.split("=", 1) for override in overrides if override.partition("=")[0] in GROUPS)
+    first = [f"{group}={names.split(',')[0]}" for group, names in choices.items()]
+    group = key.partition(".")[0]
+    swept_options = choices.get(group, "").split(",")
+    if len(swept_options) > 1:
+        having = [name for name in swept_options if key in _known_keys([*first, f"{group}={name}"], config_dir)]
+        if having and (lacking := [name for name in swept_options if name not in having]):
+            return (
+                f"{group}={lacking[0]} has no key {key}, though {group}={having[0]} has. "
+                "Run them in two commands with the same sweep=NAME; the report will hold both."
+            )
+    keys = [name for name in _known_keys(first, config_dir) if name.startswith("hydra") == key.startswith("hydra")]
+    if key in keys:
+        return f"Not every job of this sweep has a key {key}. Run those that have in a command of their own."
+    keys += GROUPS
     same_ending = [name for name in keys if name.split(".")[-1] == key.split(".")[-1]]
-    siblings = [name for name in keys if "." in key and name.startswith(key.split(".")[0] + ".")]
+    siblings = [name for name in keys if "." in key and name.startswith(f"{group}.")]
     advice = f"Did you mean '{same_ending[0]}'?" if same_ending else suggest(key, siblings or keys)
     return f"There is no key {key}. {advice}"
+
+
+def _known_keys(choices: list[str], config_dir: Path | None) -> list[str]:
+    return list(_keys(OmegaConf.to_container(compose(choices, config_dir))))
 
 
 @contextmanager

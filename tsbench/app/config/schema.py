@@ -32,7 +32,7 @@ VALUES: dict[str, Any] = {
     "plots": bool | None,
 }
 # Arguments that tsbench supplies when it builds an object.
-SUPPLIED = ("spec", "params", "optimizer", "epoch_steps", "length", "fused")
+SUPPLIED = ("spec", "params", "optimizer", "epoch_steps", "length", "fused", "protocol")
 
 
 @cache
@@ -74,6 +74,11 @@ def _is_node(value: Any) -> bool:
     return isinstance(value, dict) and "_target_" in value
 
 
+def _is_named_nodes(value: Any) -> bool:
+    """Such as `model.candidates`, in which null switches an entry off."""
+    return isinstance(value, dict) and bool(value) and all(item is None or _is_node(item) for item in value.values())
+
+
 def build(node: Settings, key: str) -> partial[Any]:
     """The node's class or function with its checked arguments bound. Nested nodes are built likewise."""
     target = _locate(node["_target_"])
@@ -90,6 +95,8 @@ def build(node: Settings, key: str) -> partial[Any]:
             arguments[name] = build(value, path)
         elif isinstance(value, list) and value and all(map(_is_node, value)):
             arguments[name] = [build(item, f"{path}.{index}") for index, item in enumerate(value)]
+        elif _is_named_nodes(value):
+            arguments[name] = {label: build(item, f"{path}.{label}") for label, item in value.items() if item}
         elif parameters[name].annotation is inspect.Parameter.empty:
             arguments[name] = value
         else:
@@ -112,7 +119,11 @@ def check(settings: Settings) -> Settings:
 
 
 def _is_built(value: Any) -> bool:
-    return isinstance(value, partial) or (isinstance(value, list) and any(map(_is_built, value)))
+    if isinstance(value, dict):
+        return not value or _is_built(list(value.values()))  # empty when every named node is switched off
+    if isinstance(value, list):
+        return any(map(_is_built, value))
+    return isinstance(value, partial)
 
 
 def _as_plain(value: Any) -> Any:

@@ -1,2 +1,0 @@
-# @package _global_
-trainer: {min_epoch_steps: 40}

@@ -1,2 +1,0 @@
-# @package _global_
-model: {top_k: 3}
