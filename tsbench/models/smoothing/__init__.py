@@ -1,0 +1,1 @@
+"""What the statistical forecasters share. Arrays are [T, N]: N series side by side, NaN where missing."""
