@@ -26,7 +26,7 @@ class Benchmark(Source):
     sha256: str | None = None
     target: str = "OT"
     borders: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
-    lookback: PositiveInt | None = None
+    lookback: PositiveInt | None = 96
     horizon: PositiveInt | None = None
 
     def _check_shape(self, path: Path) -> None:
