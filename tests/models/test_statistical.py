@@ -48,7 +48,7 @@ def test_awkward_series_get_sane_forecasts_whatever_their_batch(model, monkeypat
     together = forecast(model, series)
     low, high = (np.array([bound(values) for values in series])[:, None] for bound in (np.nanmin, np.nanmax))
     spread = high - low + 1e-12 * abs(high)
-    assert (abs(together - (low + high) / 2) <= 6 * spread).all()
+    assert (abs(together - (low + high) / 2) <= 3 * spread).all()
     monkeypatch.setattr(base, "CELLS_AT_ONCE", 5000)
     assert (abs(forecast(model, series[::-1])[::-1] - together) <= 1e-4 * spread).all()
     alone = np.concatenate([forecast(model, [values]) for values in series[:40]])
@@ -97,8 +97,16 @@ def test_a_cycle_that_the_data_lacks_costs_little(model):
     assert forecast(model, noise, 12, (12,)).std(1).mean() < 0.12  # plain monthly means would give 0.55
 
 
-def test_theta_drifts_at_half_the_slope():
-    np.testing.assert_allclose(forecast(Theta, [2.0 * np.arange(41)], 3, ()), [[81, 82, 83]], atol=0.01)
+def test_theta_follows_a_clean_slope_and_half_of_a_noisy_one():
+    line = 2.0 * np.arange(41)
+    clean, noisy = forecast(Theta, [line, line + np.resize([50, -50], 41)], 3, ())
+    np.testing.assert_allclose(clean, [82, 84, 86])
+    np.testing.assert_allclose(np.diff(noisy), 1, atol=0.01)
+
+
+@pytest.mark.parametrize("model", [Ets, Theta])
+def test_three_rows_do_not_set_a_course_for_months(model):
+    assert forecast(model, [np.array([3.0, 5, 7])], 90).max() <= 15
 
 
 def test_one_smoother_without_memory_loss_is_the_mean_or_the_least_squares_line():

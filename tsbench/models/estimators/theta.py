@@ -1,15 +1,17 @@
-"""The Theta method: simple exponential smoothing that drifts at half the slope of the series' straight line.
+"""The Theta method: simple exponential smoothing that drifts along the series' straight line.
 
-Assimakopoulos and Nikolopoulos 2000, in the form of Hyndman and Billah, Unmasking the Theta Method, 2003.
+Assimakopoulos and Nikolopoulos 2000, in the form of Hyndman and Billah, Unmasking the Theta Method, 2003. Their
+drift is half the line's slope. Here it grows to the whole slope as that stands out from the noise of each step.
 """
 
 import numpy as np
 
-from tsbench.models.smoothing.base import LocalForecaster, latest, ratio
-from tsbench.models.smoothing.filters import Smoother, smooth
+from tsbench.models.smoothing.base import LocalForecaster, latest, ratio, span
+from tsbench.models.smoothing.filters import Smoother, smooth, trend_steps
 from tsbench.models.smoothing.seasons import adjust
 
 ROWS = 128  # an older slope says little about the next steps
+STEADY = 0.3  # a squared slope of this share of the steps' variance is followed by three quarters
 SMOOTHERS = tuple(Smoother(alpha) for alpha in (0.02, 0.07, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0))
 
 
@@ -18,9 +20,16 @@ class Theta(LocalForecaster):
         horizon = self.spec.horizon
         adjusted, season = adjust(values, self.cycles, horizon)
         adjusted = latest(adjusted, ROWS)
-        drift = np.arange(-len(adjusted), horizon)[:, None] * _slope(adjusted) / 2
-        level = smooth(adjusted - drift[:-horizon], SMOOTHERS, horizon)
-        return season.restore(level + drift[-horizon:])
+        drift, since_last = _drift(adjusted), np.arange(len(adjusted))[:, None] - span(adjusted)[1]
+        level = smooth(adjusted - drift * since_last, SMOOTHERS, horizon)
+        return season.restore(level + drift * trend_steps(adjusted, horizon))
+
+
+def _drift(values: np.ndarray) -> np.ndarray:
+    slope, steps = _slope(values), np.diff(values, axis=0)
+    noise = ratio(np.nansum((steps - slope) ** 2, 0), (~np.isnan(steps)).sum(0))
+    steadiness = ratio(slope**2, slope**2 + STEADY * noise)
+    return slope * (1 + steadiness) / 2
 
 
 def _slope(values: np.ndarray) -> np.ndarray:

@@ -57,11 +57,19 @@ def smooth(values: np.ndarray, smoothers: tuple[Smoother, ...], horizon: int) ->
     level, slope, squares = _filter(np.where(seen, from_start - start, 0), seen, running.sum(1), smoothers)
     weights = _posterior(squares, seen, smoothers)
 
-    steps = len(values) - 1 - last + np.arange(horizon)[:, None]  # a gap at the end is forecast too
+    steps = trend_steps(values, horizon) - 1
     phi = np.array([smoother.phi for smoother in smoothers])
     rise = np.cumsum(phi ** np.arange(steps.max() + 1)[:, None], 0) @ (weights * slope).T
     forecast = start + (weights * level).sum(1) + np.take_along_axis(rise, steps, 0)
     return forecast[:, np.argsort(longest_first)]
+
+
+def trend_steps(values: np.ndarray, horizon: int) -> np.ndarray:
+    """[H, N] for how many steps after each series' last value its trend has run. It stops after twice the stretch
+    that it was seen on, so that three rows do not set a course for months."""
+    first, last = span(values)
+    since_last = len(values) - last + np.arange(horizon)[:, None]
+    return np.clip(since_last, 1, np.maximum(2 * (last - first), 1))
 
 
 def _filter(
