@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# What pip is given to install torch. docs/configuration.md says how to choose another build.
+TORCH ?= -c constraints.txt torch
 BIN := .venv/bin
 
 .PHONY: run test bench
@@ -17,11 +19,12 @@ bench: .venv/installed .venv-peers/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet $(TORCH)
+	$(BIN)/pip install --quiet -e '.[dev]'
 	touch $@
 
 # The libraries that the benchmarks compare against stay out of tsbench's environment.
 .venv-peers/installed: constraints.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet -c constraints.txt neuralforecast pypots aeon
+	.venv-peers/bin/pip install --quiet -c constraints.txt neuralforecast pypots aeon statsforecast autogluon.timeseries
 	touch $@

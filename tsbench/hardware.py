@@ -4,30 +4,60 @@ import ctypes
 import os
 import platform
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
+from pydantic import StringConstraints
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tsbench.errors import UserError
 
+DeviceName = Literal["auto", "cpu", "cuda", "mps"] | Annotated[str, StringConstraints(pattern=r"^cuda:\d+$")]
 PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def choose_device(name: str) -> torch.device:
+    """Changes nothing. Plain `cuda` is the process's current GPU, which a launcher or torchrun has chosen."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         name = next(kind for kind, present in available.items() if present)
-    if not available[name]:
-        raise UserError(f"torch finds no {name} device here; use trainer.device=auto.")
-    if name != "cuda":
-        return torch.device(name)
-    # Same seed, same result; and fp32 means float32, not TF32.
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    kind, _, number = name.partition(":")
+    if not available[kind]:
+        raise UserError(f"torch finds no {kind} device here; use trainer.device=auto.")
+    if kind != "cuda":
+        return torch.device(kind)
+    index, gpus = int(number) if number else torch.cuda.current_device(), torch.cuda.device_count()
+    if index >= gpus:
+        raise UserError(f"There is no {name}: the last GPU here is cuda:{gpus - 1}.")
+    return torch.device("cuda", index)
+
+
+@contextmanager
+def reproducibly(device: torch.device) -> Iterator[None]:
+    """Within the block the same seed gives the same result. After it, the caller's random numbers go on as before."""
+    if device.type != "cuda":
+        with torch.random.fork_rng([0] if device.type == "mps" else [], device_type=device.type):
+            yield
+        return
+    was_on, was_lenient = (
+        torch.are_deterministic_algorithms_enabled(),
+        torch.is_deterministic_algorithms_warn_only_enabled(),
+    )
+    # Leniently, as torch would otherwise refuse any model with a step that it cannot repeat, such as a cumsum.
+    # The fused attention kernels then stay unrepeatable in their backward pass, so the plain one is used.
     torch.use_deterministic_algorithms(True, warn_only=True)
-    torch.backends.cudnn.allow_tf32 = False
-    torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
-    return torch.device("cuda", torch.cuda.current_device())
+    try:
+        with (
+            torch.random.fork_rng([device.index]),
+            sdpa_kernel(SDPBackend.MATH),
+            torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),  # fp32 means float32
+        ):
+            yield
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=was_lenient)
 
 
 def autocast(device: torch.device, precision: str) -> AbstractContextManager[object]:
@@ -37,6 +67,12 @@ def autocast(device: torch.device, precision: str) -> AbstractContextManager[obj
 def seed_everything(*key: int) -> None:
     """Every stage of a run has a key of its own, so a resumed run needs no saved generator state."""
     torch.manual_seed(int(np.random.SeedSequence([len(key), *key]).generate_state(1)[0]))
+
+
+def own_the_process() -> None:
+    """Settings that cannot be taken back, so only the command line makes them."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # repeatable matrix products on a GPU
+    keep_freed_memory()
 
 
 def keep_freed_memory() -> None:

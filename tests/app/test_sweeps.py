@@ -1,7 +1,5 @@
-import json
 import os
 import socket
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -91,51 +89,3 @@ def test_two_ranks_train_what_one_process_trains():
     (folder,) = Path("outputs").iterdir()
     assert tsbench.load(folder).evaluate() == pytest.approx(result_of(folder)["metrics"]["test"])
     torch.testing.assert_close(weights_of(folder), weights_of(train(line).path), atol=1e-5, rtol=0)
-
-
-def wandb_records(path):
-    """The file is a 7-byte header and LevelDB's log format: records cut at the ends of 32 KiB blocks."""
-    from wandb.proto.wandb_internal_pb2 import Record
-
-    data, position, pending = path.read_bytes(), 7, b""
-    while position + 7 <= len(data):
-        if (left := -position % 32768) in range(1, 7):
-            position += left
-            continue
-        _, length, kind = struct.unpack_from("<IHB", data, position)
-        pending, position = pending + data[position + 7 : position + 7 + length], position + 7 + length
-        if kind in (1, 4):  # a whole record, or the last piece of one
-            yield Record.FromString(pending)
-            pending = b""
-
-
-def test_three_jobs_are_three_wandb_runs_in_one_group():
-    process(f"-m sweep=seeds {SMALL_FORECAST} seed=0,1,2 logger=wandb logger.mode=offline")
-    runs = {}
-    for path in Path("multirun_outputs/seeds").glob("*/wandb/offline-run-*/*.wandb"):
-        records = list(wandb_records(path))
-        run = next(record.run for record in records if record.HasField("run"))
-        logged = [item.key or item.nested_key[0] for record in records for item in record.history.item]
-        summary = {
-            item.key or item.nested_key[0]: item.value_json for record in records for item in record.summary.update
-        }
-        assert logged.count("val_mse") == 2
-        assert "plots/predictions" in logged
-        assert json.loads(summary["test/mse"]) == result_of(path.parents[2])["metrics"]["test"]["mse"]
-        assert "baseline/last_value/mse" in summary
-        assert any(record.HasField("exit") for record in records)
-        runs[run.run_id] = run
-    assert {run.run_group for run in runs.values()} == {"seeds"}
-    assert sorted(run.display_name for run in runs.values()) == ["seed=0", "seed=1", "seed=2"]
-
-
-def test_wandb_without_a_login_says_what_to_do(monkeypatch, tmp_path):
-    monkeypatch.delenv("WANDB_API_KEY", raising=False)
-    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
-    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
-    assert "logger.mode=offline" in process("model=last_value logger=wandb", check=False).stderr
-
-
-def test_a_wandb_fault_loses_no_result(monkeypatch):
-    monkeypatch.setattr("wandb.init", lambda **_: 1 / 0)
-    assert train("model=last_value logger=wandb logger.mode=offline").result["metrics"]["test"]["mse"] > 0

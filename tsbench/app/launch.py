@@ -12,7 +12,9 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from tsbench.app.config.composition import COMMAND_LINE, explained, quoted, use_config_dir
+from tsbench.app.console import console
 from tsbench.app.job import Job
+from tsbench.app.workers import is_lost_worker
 from tsbench.errors import UserError
 from tsbench.files import read_json
 
@@ -26,6 +28,7 @@ class NoteSweepFolder(Callback):
         self.started.append(Path(config.hydra.sweep.dir))
 
 
+@console()
 def launch(flags: list[str], overrides: list[str], config_dir: Path | None) -> int:
     if config_dir:
         config_dir = config_dir.resolve()
@@ -49,6 +52,11 @@ def launch(flags: list[str], overrides: list[str], config_dir: Path | None) -> i
         if NoteSweepFolder.started:
             print("Interrupted. The same command resumes the sweep.", file=sys.stderr)
         raise
+    except Exception as error:
+        if not is_lost_worker(error):
+            raise
+        close_sweep(NoteSweepFolder.started[0], job.call)
+        raise UserError(f"The launcher lost a job. The same command resumes the sweep.\n{error}") from error
     return close_sweep(NoteSweepFolder.started[0], job.call) if NoteSweepFolder.started else 0
 
 

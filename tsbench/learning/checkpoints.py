@@ -20,7 +20,12 @@ class Checkpoints:
 
     def save(self, name: str | int, state: dict[str, Any]) -> None:
         with atomically(self.path(name)) as partial, partial.open("wb") as file:
-            torch.save(state, file)
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:
+                if isinstance(error.__context__, OSError):  # torch hides a full disk behind its failure to close
+                    raise error.__context__ from None
+                raise
 
     def load(self, name: str | int) -> dict[str, Any]:
         path = self.path(name)

@@ -28,7 +28,11 @@ def process_group() -> Iterator[None]:
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         yield
         return
-    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
+    backend = "gloo"
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+        if dist.is_nccl_available():  # not on Windows or Jetson, where gloo carries GPU tensors too
+            backend = "cpu:gloo,cuda:nccl"
     dist.init_process_group(backend, timeout=timedelta(hours=6))  # the others wait while the first evaluates
     try:
         yield

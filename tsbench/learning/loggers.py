@@ -1,10 +1,14 @@
 """Where a run's curves and scores go, besides its folder."""
 
 import logging
+import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import PositiveFloat
 
 from tsbench.errors import UserError
 
@@ -36,55 +40,58 @@ class WandbLogger(Logger):
 
     def __init__(
         self,
-        mode: Literal["online", "offline", "disabled"] = "online",
-        project: str = "tsbench",
+        mode: Literal["online", "offline", "disabled"] | None = None,
+        project: str | None = None,
         entity: str | None = None,
+        finish_timeout: PositiveFloat = 60,
     ) -> None:
-        self.mode, self.project, self.entity = mode, project, entity
+        """What is None is left to wandb, which reads WANDB_MODE and the like, and its settings files."""
+        self.mode, self.project, self.entity, self.finish_timeout = mode, project, entity, finish_timeout
         self.run: Any = None
 
     @contextmanager
     def _tolerant(self) -> Iterator[None]:
         try:
             yield
+        except UserError:
+            raise
         except Exception as error:
             log.warning("W&B failed (%s). The run goes on, and its folder will hold every result.", error)
 
     def start(self, folder: Path, run_id: str, name: str, group: str | None, config: dict[str, Any]) -> None:
         import wandb
 
-        if self.mode == "online" and not self._logged_in():
-            raise UserError("W&B has no login: run 'wandb login', set WANDB_API_KEY or add logger.mode=offline.")
+        # A run that has logged epochs goes on under its id. Any other is new, even if its config has run before.
+        id_file = folder / "wandb" / "run_id"
+        resuming = id_file.exists() and (folder / "history.json").exists()
+        if not resuming:
+            id_file.parent.mkdir(exist_ok=True)
+            id_file.write_text(secrets.token_hex(8))
         with self._tolerant():
-            self.run = wandb.init(
-                project=self.project,
-                entity=self.entity,
-                mode=self.mode,
-                dir=folder,
-                id=run_id,
-                resume="allow" if self.mode == "online" else None,
-                name=name,
-                group=group,
-                tags=[config["protocol"]],
-                config=config,
-                settings=wandb.Settings(init_timeout=30, quiet=True, console="off"),
-            )
-
-    @staticmethod
-    def _logged_in() -> bool:
-        """Looks where wandb looks, without its prompt."""
-        import requests
-        import wandb
-
-        settings = wandb.setup().settings
-        return bool(
-            settings.api_key or settings.identity_token_file or requests.utils.get_netrc_auth(settings.base_url)
-        )
+            try:
+                self.run = wandb.init(
+                    project=self.project or wandb.setup().settings.project or "tsbench",
+                    entity=self.entity,
+                    mode=self.mode,
+                    dir=folder,
+                    id=id_file.read_text(),
+                    resume="allow" if resuming else None,
+                    name=name,
+                    group=group,
+                    tags=[config["protocol"]],
+                    config=config,
+                    settings=wandb.Settings(
+                        init_timeout=30, finish_timeout=self.finish_timeout, quiet=True, console="off"
+                    ),
+                )
+            except wandb.errors.UsageError as error:
+                raise UserError(f"W&B refuses to start: {error} Or add logger.mode=offline.") from error
+            self.run.define_metric("*", step_metric="epoch")
 
     def epoch(self, record: dict[str, float]) -> None:
         if self.run:
             with self._tolerant():
-                self.run.log(record, step=int(record["epoch"]), commit=True)
+                self.run.log({re.sub(r"^(train|val|test)_", r"\1/", key): value for key, value in record.items()})
 
     def result(self, result: dict[str, Any], plots: list[Path]) -> None:
         import wandb

@@ -1,8 +1,9 @@
 """The run folder. docs/run-folder.md describes its files."""
 
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,13 @@ from tsbench.store import migrations
 FORMAT = 2
 SUPERSEDED = "superseded"  # holds the runs that a rerun took the place of
 REPLACEMENTS = ".replacements"  # holds a rerun until it is whole
+
+
+class _LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full disk is reported once, by the run when it fails to save, and not with a traceback for each line."""
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
 
 
 @dataclass(frozen=True)
@@ -67,13 +75,16 @@ class RunFolder:
 
     @contextmanager
     def logging(self) -> Iterator[None]:
-        handler = logging.FileHandler(self.path / "run.log", encoding="utf-8", delay=True)
+        handler = _LogFile(self.path / "run.log", encoding="utf-8", delay=True)
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         logger = logging.getLogger("tsbench")
+        level = logger.level
         logger.setLevel(logging.DEBUG)
         logger.addHandler(handler)
         try:
             yield
         finally:
             logger.removeHandler(handler)
-            handler.close()
+            logger.setLevel(level)
+            with suppress(OSError):
+                handler.close()
