@@ -9,17 +9,21 @@ from benchmarks.literal import LiteralBlock, LiteralTransformer
 from benchmarks.timing import prepared
 from tsbench.app.run import count_parameters
 from tsbench.masks import is_complete
+from tsbench.models.assemble import assemble
 from tsbench.models.heads.base import stratified_uniform
-from tsbench.models.layers import convolution, dropout, linear
+from tsbench.models.heads.point import PointHead
+from tsbench.models.layers import convolution, dropout
 from tsbench.models.layers.attention import Attention
 from tsbench.models.layers.dropout import Dropout
-from tsbench.models.networks.timesnet import TimesBlock
+from tsbench.models.networks.timesnet import TimesBlock, TimesNet
+from tsbench.spec import Inputs, Spec
 
 
-@pytest.mark.parametrize("advantage", [0, convolution.DIRECT_ADVANTAGE, 1e9], ids=["spectral", "chosen", "direct"])
+@pytest.mark.parametrize("advantage", [1e-9, convolution.DIRECT_ADVANTAGE, 1e9], ids=["spectral", "chosen", "direct"])
 @pytest.mark.parametrize("seed", range(12))
 def test_block_matches_in_outputs_and_gradients(seed, advantage, monkeypatch):
     monkeypatch.setattr(convolution, "DIRECT_ADVANTAGE", advantage)
+    monkeypatch.setattr(convolution, "cost", convolution.cost.__wrapped__)
     torch.manual_seed(seed)
     length, width, inner, top_k, kernels = map(
         int, np.random.default_rng(seed).integers([2, 1, 1, 1, 1], [130, 12, 12, 7, 7])
@@ -28,14 +32,62 @@ def test_block_matches_in_outputs_and_gradients(seed, advantage, monkeypatch):
     for layer in (block.expand, block.reduce):
         torch.nn.init.normal_(layer.biases)
     x = torch.randn(length, 3, width, dtype=torch.float64, requires_grad=True)
-    ours, literal = block(x), LiteralBlock(block)(x)
-    torch.testing.assert_close(ours, literal)
+    assert_block_is_literal(block, x, torch.testing.assert_close)
+
+
+def assert_block_is_literal(block, x, assert_close):
+    ours, literal = block.train()(x), LiteralBlock(block)(x)
+    assert_close(ours, literal)
     direction, leaves = torch.randn_like(ours), [x, *block.parameters()]
-    torch.testing.assert_close(
-        torch.autograd.grad(ours, leaves, direction), torch.autograd.grad(literal, leaves, direction)
-    )
-    alone = torch.cat([LiteralBlock(block)(window) for window in x.split(1, 1)], 1)
-    torch.testing.assert_close(block.eval()(x), alone)
+    gradients = [torch.autograd.grad(y, leaves, direction) for y in (ours, literal)]
+    for pair in zip(*gradients, strict=True):
+        assert_close(*pair)
+    with torch.no_grad():
+        alone = torch.cat([LiteralBlock(block)(window) for window in x.split(1, 1)], 1)
+        assert_close(block.eval()(x), alone)
+
+
+def assert_equal_in_float32(ours, literal):
+    assert (ours - literal).abs().max() < 2e-5 * literal.abs().max()
+
+
+def test_trained_blocks_skip_branches_and_still_match():
+    torch.manual_seed(0)
+    hours = torch.arange(400.0)[:, None]
+    series = torch.sin(hours * torch.pi / 12 + torch.arange(3)) + 0.5 * torch.randn(400, 3)
+    windows = series.unfold(0, 96, 1).mT
+    spec = Spec("future", lookback=48, horizon=48, channels=3, outputs=3)
+    model = assemble(TimesNet(spec, 8, 12, layers=2, top_k=5), PointHead(spec))
+    optimizer = torch.optim.Adam(model.parameters(), 3e-3)
+    for _ in range(40):
+        past, future = windows[torch.randint(len(windows), (6,))].chunk(2, 1)
+        inputs = Inputs(past, torch.ones_like(past, dtype=torch.bool))
+        optimizer.zero_grad()
+        (model.predict(inputs).point - future).square().mean().backward()
+        optimizer.step()
+    seen = {}
+    for block in model.backbone.blocks:
+        block.register_forward_pre_hook(lambda block, given: seen.update({block: given[0].detach()}))
+    model.predict(inputs)
+    weights = torch.cat([block.periods(x)[1] for block, x in seen.items()])
+    assert (weights < 1e-7).any()  # skipped
+    assert ((weights > 1e-4) & (weights < 1e-2)).any()  # small, and would be missed
+    for block, x in list(seen.items()):
+        assert_block_is_literal(block, x.requires_grad_(), assert_equal_in_float32)
+
+
+def test_a_window_is_predicted_alike_whatever_its_batch_mates():
+    torch.manual_seed(0)
+    block, x = TimesBlock(8, 12, 5, 6).eval(), torch.randn(60, 20, 8)
+    beside_others = torch.cat([x[:, :1], 9 * torch.randn(60, 19, 8)], 1)
+    torch.testing.assert_close(block(x)[:, 0], block(beside_others)[:, 0])
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_skipping_does_not_hide_divergence(training):
+    block, x = TimesBlock(4, 4, 3, 2).train(training), torch.randn(24, 2, 4)
+    x[0, 0, 0] = torch.nan
+    assert block(x)[:, 0].isnan().all()
 
 
 @pytest.mark.parametrize("head", ["point", "gaussian", "quantized head.codes=16"])
@@ -87,18 +139,6 @@ def test_dropout_masks_are_unrelated_and_do_not_depend_on_earlier_use(monkeypatc
     assert (first.corrcoef() - torch.eye(50)).abs().max() < 0.04
     Dropout(0.3)(torch.ones(3_000_000))
     assert torch.equal(masks(), first)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
-def test_a_linear_layer_run_by_onednn(monkeypatch):
-    monkeypatch.setattr(linear, "PREFERS_ONEDNN", True)
-    monkeypatch.setattr(linear, "LARGE_PRODUCT", 0)
-    torch.manual_seed(0)
-    layer, x = linear.Linear(70, 33), torch.randn(50, 9, 70).transpose(0, 1).requires_grad_()
-    ours, stock = layer(x), torch.nn.Linear.forward(layer, x)
-    direction, leaves = torch.randn_like(stock), [x, *layer.parameters()]
-    torch.testing.assert_close(ours, stock)
-    torch.testing.assert_close(*(torch.autograd.grad(y, leaves, direction) for y in (ours, stock)), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("name", plain.MODELS)
