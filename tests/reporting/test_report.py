@@ -24,5 +24,5 @@ def test_the_report_pools_seeds_and_nothing_else(cli):
     assert set(table.index[table.best_on_validation]) == set(table.groupby(["protocol", "horizon"]).val_mse.idxmin())
     page, latex = ((SWEEP / f"report/report.{suffix}").read_text() for suffix in ("html", "tex"))
     assert "<b>" not in page
-    assert all(text in page for text in ("&lt;b&gt;", "seed noise", "data:image/png"))
+    assert all(text in page for text in ("&lt;b&gt;", "Is the gap real?", "data:image/png"))
     assert r"50\%\&\textbar{}\_\{x\}" in latex

@@ -1,4 +1,4 @@
-"""The table that ends a run."""
+"""Tables in the terminal, such as the one that ends a run."""
 
 from typing import Any
 
@@ -7,16 +7,32 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tsbench.scoring.metrics import as_error
+
+UNRANKED = ("flagged",)  # neither more nor less of it is better
+
 
 def describe(result: dict[str, Any]) -> str:
-    data = " ".join(filter(None, [result["dataset"], result["variant"]]))
-    return f"{result['task']} on {data}{' (made-up data)' * result['synthetic']}, protocol {result['protocol']}"
+    return f"{result['task']} on {data_name(result)}, protocol {result['protocol']}"
+
+
+def data_name(result: dict[str, Any]) -> str:
+    name = result["dataset"]
+    if result["variant"]:
+        name = result["variant"] if name == "file" else f"{name} {result['variant']}"
+    if result["synthetic"]:
+        name += " (made-up data)"
+    return name
 
 
 def number(value: float | None) -> str:
     if value is None:
         return "-"
-    return f"{value:.4f}" if 1e-3 <= abs(value) < 100 or value == 0 else f"{value:.5g}"
+    if value == 0 or 1e-3 <= abs(value) < 100:
+        return f"{value:.4f}"
+    if 1e4 <= abs(value) < 1e9:
+        return f"{value:.0f}"
+    return f"{value:.5g}"
 
 
 def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
@@ -25,6 +41,10 @@ def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
         table.add_column(Text(name), justify="right" if index else "left")
     for row in rows:
         table.add_row(*map(Text, row))
+    show(title, table)
+
+
+def show(title: str, table: Table) -> None:
     console = Console(width=250)  # never cut a number short to fit
     console.print(Text(f"\n{title}", style="bold"), table)
 
@@ -34,6 +54,35 @@ def print_scores(result: dict[str, Any]) -> None:
     rows |= {f"{name} (baseline)": scores for name, scores in result["baselines"].items()}
     shown = [metric for metric in result["shown"] if metric in result["metrics"]["test"]]
     cells = [[name, *(number(scores.get(metric)) for metric in shown)] for name, scores in rows.items()]
-    print_table(f"Test scores: {describe(result)}", ["", *shown], cells)
+    title = f"Test scores: {describe(result)}"
+    if result.get("tested_series"):
+        title += f", {result['tested_series']:,} series tested"
+    print_table(title, ["", *shown], cells)
+    if shown and (defeat := _defeat(result, shown[0])):
+        print(defeat)
+    for note in result.get("notes", []):
+        print(note)
     if result["protocol"] == "published":
         print("protocol=published keeps the references' leaks: use these scores only to compare with their tables.")
+
+
+def _defeat(result: dict[str, Any], metric: str) -> str | None:
+    own = result["metrics"]["test"][metric]
+    baselines = {name: scores[metric] for name, scores in result["baselines"].items() if scores.get(metric) is not None}
+    victor = beaten_by(metric, own, baselines)
+    if victor is None:
+        return None
+    return (
+        f"{result['model']} loses to the baseline {victor} on this test: "
+        f"its {metric} is {number(own)} against {number(baselines[victor])}."
+    )
+
+
+def beaten_by(metric: str, own: float, rivals: dict[str, float]) -> str | None:
+    """The best rival, if its score is better than `own` by enough to show in a table."""
+    if not rivals or metric in UNRANKED:
+        return None
+    best = min(rivals, key=lambda name: as_error(metric, rivals[name]))
+    if as_error(metric, rivals[best]) < as_error(metric, own) and number(rivals[best]) != number(own):
+        return best
+    return None

@@ -1,95 +1,113 @@
 """Draws charts with matplotlib."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import matplotlib
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tsbench.chart import Chart
+from tsbench.reporting.canvas import Palette, panels, wrapped
+from tsbench.reporting.date_ticks import date_ticks
 
-STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # a column named "$ per $" is text
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "legend.frameon": False,
-}
+FORECAST_COLOUR = "#1565c0"
+# The lines whose names have a meaning. Any other takes its colour from the palette.
 LINES: dict[str, dict[str, Any]] = {
-    "observed": {"color": "0.55"},
-    "true": {"color": "0.1"},
+    "observed": {"color": "0.45"},
+    "true": {"color": "0.05"},
+    "predicted": {"color": FORECAST_COLOUR, "linewidth": 1.8},
     "threshold": {"color": "C3", "linestyle": "--"},
-    "filled": {"color": "C1", "linestyle": "", "marker": "."},
+    "filled": {"color": "C1", "linestyle": "", "marker": ".", "markevery": None},
 }
+MOST_NAMED_CLASSES = 40
 
 
-@contextmanager
-def panels(target: Path | IO[bytes], count: int, title: str = "", columns: int = 2) -> Iterator[list[Axes]]:
-    """Axes to draw on, saved as one PNG afterwards."""
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    with matplotlib.rc_context(STYLE):
-        figure = Figure((6.5 if count == 1 else 11, 3.8 if count == 1 else 2.9 * rows), layout="constrained")
-        figure.suptitle(title, fontsize=11)
-        yield [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-        figure.savefig(target, format="png", dpi=100)
-
-
-def draw(charts: list[Chart], target: Path | IO[bytes], title: str = "") -> None:
-    with panels(target, len(charts), title, columns=3 if charts[0].axis == "plane" else 2) as all_axes:
+def draw(charts: list[Chart], target: Path | IO[bytes], title: str = "", palette: Palette | None = None) -> None:
+    palette = palette or Palette()
+    columns = 3 if charts[0].axis == "plane" else 2
+    with panels(target, len(charts), title, columns) as all_axes:
         for chart, axes in zip(charts, all_axes, strict=True):
-            axes.set_title(chart.title)
+            axes.set_title(wrapped(chart.title, 110 // min(columns, len(charts))))
             if chart.matrix:
                 _confusion(np.array(chart.matrix), chart.classes, axes)
             else:
-                _lines(chart, axes)
-        if not charts[0].matrix:
-            for axes in all_axes if charts[0].axis == "epoch" else all_axes[:1]:
-                axes.legend(fontsize=8)
+                _lines(chart, palette, axes)
+                _shading(chart, axes)
+                _scales(chart, axes)
 
 
-def _lines(chart: Chart, axes: Axes) -> None:
+def _lines(chart: Chart, palette: Palette, axes: Axes) -> None:
     for x, y in chart.samples:
-        axes.plot(x, y, color="C0", alpha=0.2, linewidth=0.8)
-    marker = "." if chart.axis in ("plane", "epoch") else ""
-    for name, (x, y) in chart.lines.items():
-        style: dict[str, Any] = {"linewidth": 1.2, "marker": marker} | LINES.get(name, {})
-        axes.plot(x, np.array(y, float), label=name, **style)
+        axes.plot(x, y, color=FORECAST_COLOUR, alpha=0.2, linewidth=0.8)
+    for name, line in chart.lines.items():
+        x, y = np.array(line, float)
+        style: dict[str, Any] = {"linewidth": 1.2}
+        if chart.axis in ("plane", "epoch"):
+            style["marker"] = "."
+        elif (alone := _stands_alone(y)).any():
+            style |= {"marker": "o", "markersize": 3, "markevery": alone}
+        style |= LINES.get(name) or {"color": palette[name]}
+        label = f" {name}" if name.startswith("_") else name  # matplotlib leaves such a name out of the legend
+        axes.plot(x, y, label=label, **style)
+
+
+def _stands_alone(values: np.ndarray) -> np.ndarray:
+    """The values with no neighbour to draw a line to, such as a forecast of one step."""
+    present = np.pad(np.isfinite(values), 1)
+    return present[1:-1] & ~present[:-2] & ~present[2:]
+
+
+def _shading(chart: Chart, axes: Axes) -> None:
     if chart.band:
         x, low, high = np.array(chart.band, float)
-        axes.fill_between(x, low, high, color="C0", alpha=0.2, linewidth=0, label=f"{chart.band_level:g} % interval")
-    for index, (start, end) in enumerate(chart.spans):
-        axes.axvspan(start, end, color="C1", alpha=0.25, label=None if index else "labelled event")
-    if chart.logarithmic and any(value and value > 0 for _, y in chart.lines.values() for value in y):
-        axes.set_yscale("log")
-        axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+        style: dict[str, Any] = {"color": FORECAST_COLOUR, "alpha": 0.18, "label": f"{chart.band_level:g} % interval"}
+        if len(x) == 1:
+            axes.vlines(x, low, high, linewidth=8, **style)
+        else:
+            axes.fill_between(x, low, high, linewidth=0, **style)
+    for start, end in chart.spans:
+        axes.axvspan(start, end, color="C1", alpha=0.25, label="labelled event")
+    past = chart.lines.get("observed", [[]])[0]
+    if past and len(chart.lines) > 1 and chart.axis != "plane":
+        axes.axvline(past[-1], color="0.6", linewidth=0.8, linestyle=":")
+
+
+def _scales(chart: Chart, axes: Axes) -> None:
     if chart.axis == "plane":
         axes.set_aspect("equal", "datalim")
-    elif chart.axis == "epoch":
+        axes.locator_params(nbins=4)
+        return
+    axes.grid(axis="y")
+    axes.margins(x=0.02)
+    x, y = np.hstack([np.empty((2, 0)), *(np.array(line, float) for line in chart.lines.values())])
+    if chart.logarithmic and (y > 0).any():
+        axes.set_yscale("log")
+        axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+        if np.nanmax(y) < 20 * y[y > 0].min():  # too few powers of ten to label
+            axes.yaxis.set_major_locator(MaxNLocator(5))
+    elif 1e4 <= np.abs(axes.get_ylim()).max() < 1e9 and np.ptp(axes.get_ylim()) >= 100:
+        axes.yaxis.set_major_formatter("{x:z,.0f}")
+    if chart.axis == "epoch":
         axes.set_xlabel("epoch")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     elif chart.axis == "date":
-        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        axes.set_xticks(*date_ticks(x))
 
 
 def _confusion(counts: np.ndarray, classes: list[str], axes: Axes) -> None:
     axes.imshow(counts, cmap="Blues")
     axes.set(xlabel="predicted", ylabel="true")
-    if len(classes) <= 40:
-        axes.set_xticks(range(len(classes)), classes, rotation=90, fontsize=7)
-        axes.set_yticks(range(len(classes)), classes, fontsize=7)
-        for row, column in np.argwhere(counts):
-            colour = "white" if counts[row, column] > counts.max() / 2 else "black"
-            axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=6)
+    if len(classes) > MOST_NAMED_CLASSES:
+        return
+    size = 9 if len(classes) <= 12 else 6
+    names = [wrapped(name, 20) for name in classes]
+    upright = sum(map(len, names)) <= 30
+    axes.set_xticks(range(len(names)), names, rotation=0 if upright else 90, fontsize=size)
+    axes.set_yticks(range(len(names)), names, fontsize=size)
+    for row, column in np.argwhere(counts):
+        colour = "white" if counts[row, column] > counts.max() / 2 else "black"
+        axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=size)
 
 
 def learning_curves(history: list[dict[str, float]], metrics: list[str]) -> list[Chart]:
@@ -99,5 +117,6 @@ def learning_curves(history: list[dict[str, float]], metrics: list[str]) -> list
         for split in ("train", "val", "test"):
             if (key := f"{split}_{metric}") in history[0]:
                 chart.line(split, [record["epoch"] for record in history], [record[key] for record in history])
-        charts += [chart] if chart.lines else []
+        if chart.lines:
+            charts.append(chart)
     return charts

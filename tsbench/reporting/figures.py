@@ -1,110 +1,163 @@
 """The pictures of one section of a report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from io import BytesIO
-from typing import Any
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from tsbench.chart import Chart
-from tsbench.reporting.comparison import Section, Variant, group_by, label
-from tsbench.reporting.drawing import draw, panels
+from tsbench.reporting.canvas import Palette, panels, wrapped
+from tsbench.reporting.closing import data_name
+from tsbench.reporting.comparison import Contest, Section, Variant, group_by, label
+from tsbench.reporting.drawing import draw
+from tsbench.reporting.overview import BASELINE, joined
+from tsbench.scoring.metrics import as_error
 
-MAX_LINES = 10  # beyond this, a picture shows the best on validation
+MOST_LINES = 10  # beyond this, a picture shows the best on validation
+MOST_PANELS_OF_A_KIND = 4
+MOST_PREDICTIONS = 6
+TRUTH = ("observed", "true")
+PREDICTION = ("predicted", "filled", "score")
+
+
+def scores_picture(section: Section, palette: Palette) -> bytes:
+    metric, contests = section.metrics[0], section.contests
+    keys = section.variants[0].axes
+    numeric = [key for key in keys if all(type(v.axes[key]) in (int, float, type(None)) for v in section.variants)]
+    painters: list[Callable[[Palette, Axes], None]] = [
+        partial(_against, section, key, metric) for key in numeric[:MOST_PANELS_OF_A_KIND]
+    ]
+    largest = max(contests, key=lambda contest: len(contest.variants))
+    if not numeric:
+        painters += [partial(_bars, contest, metric) for contest in contests[:MOST_PANELS_OF_A_KIND]]
+    elif len(numeric) < len(keys):
+        painters.append(partial(_bars, largest, metric))
+    if any(variant.runs[0].folder.has("history") for variant in largest.ranked[:MOST_LINES]):
+        painters.append(partial(_curves, largest))
+    if len(largest.variants) > 1:
+        painters.append(partial(_cost, largest, metric))
+
+    picture = BytesIO()
+    with panels(picture, len(painters), data_name(section.result)) as all_axes:
+        for paint, axes in zip(painters, all_axes, strict=True):
+            paint(palette, axes)
+    return picture.getvalue()
 
 
 def _score(variant: Variant, metric: str) -> tuple[float, float]:
-    values = variant.values("metrics", "test", metric)
+    values = variant.test(metric)
     return values.mean(), values.std(ddof=1) if len(values) > 1 else 0
 
 
-def _against(section: Section, axis: str, metric: str, axes: Axes) -> None:
-    having = [variant for variant in section.variants if variant.axes[axis] is not None]
-    lines = group_by(having, lambda variant: label({key: x for key, x in variant.axes.items() if key != axis}))
-    for name, variants in list(lines.items())[:MAX_LINES]:
-        means, spreads = zip(*(_score(variant, metric) for variant in variants), strict=True)
-        x = [variant.axes[axis] for variant in variants]
-        axes.errorbar(x, means, spreads, marker="o", capsize=3, label=name or variants[0].result["model"])
-    longest = max(lines.values(), key=len)
-    for name in list(longest[0].result["baselines"])[:1]:
-        scores = [variant.values("baselines", name, metric)[0] for variant in longest]
-        axes.plot([variant.axes[axis] for variant in longest], scores, "--", color="0.4", label=name)
-    values = [variant.axes[axis] for variant in having]
-    axes.set(xlabel=axis, ylabel=f"test {metric}", xscale="log" if 0 < 50 * min(values) < max(values) else "linear")
-    axes.legend(fontsize=7)
+def _best_baseline(contest: Contest, metric: str) -> dict[str, float]:
+    """Its name and score, if there is one. The weaker ones would only stretch the axis."""
+    scores = contest.baselines(metric)
+    best = sorted(scores, key=lambda name: as_error(metric, scores[name]))[:1]
+    return {name: scores[name] for name in best}
 
 
-def _bars(ranked: list[Variant], metric: str, axes: Axes) -> None:
+def _baseline_style(contest: Contest, name: str) -> dict[str, str]:
+    dashes = dict(zip(contest.variants[0].result["baselines"], cycle(["--", "-.", ":"])))
+    return {"color": "0.4", "linestyle": dashes.get(name, "--"), "label": name + BASELINE}
+
+
+def _against(section: Section, key: str, metric: str, palette: Palette, axes: Axes) -> None:
+    """The test score against a numeric key, with a line for each choice of the other keys."""
+    places = {variant: place for contest in section.contests for place, variant in enumerate(contest.ranked)}
+    having = [variant for variant in section.variants if variant.axes[key] is not None]
+
+    def other_choices(variant: Variant) -> str:
+        others = {other: variant.config[other] for other in variant.axes if other != key and other in variant.config}
+        return label(others) or variant.result["model"]
+
+    lines = group_by(having, other_choices)
+    for name in sorted(lines, key=lambda name: min(map(places.__getitem__, lines[name])))[:MOST_LINES]:
+        means, spreads = zip(*(_score(variant, metric) for variant in lines[name]), strict=True)
+        x = [variant.axes[key] for variant in lines[name]]
+        axes.errorbar(x, means, spreads, marker="o", markersize=4, capsize=3, color=palette[name], label=name)
+
+    for name in _best_baseline(section.contests[0], metric):
+        longest = max(lines.values(), key=len)
+        scores = [variant.values("baselines", name, metric).mean() for variant in longest]
+        axes.plot([variant.axes[key] for variant in longest], scores, **_baseline_style(section.contests[0], name))
+    values = sorted({variant.axes[key] for variant in having})
+    if 0 < 10 * values[0] <= values[-1]:
+        axes.set_xscale("log")
+    if len(values) <= 8:
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+        axes.minorticks_off()
+    axes.set(xlabel=key, ylabel=f"test {metric}")
+
+
+def _bars(contest: Contest, metric: str, palette: Palette, axes: Axes) -> None:
+    ranked = contest.ranked[:MOST_LINES]
     means, spreads = zip(*(_score(variant, metric) for variant in ranked), strict=True)
-    axes.barh(range(len(ranked)), means, xerr=spreads, tick_label=[variant.label for variant in ranked], capsize=3)
-    for name, scores in list(ranked[0].result["baselines"].items())[:1]:
-        axes.axvline(scores.get(metric) or np.nan, linestyle="--", color="0.4", label=name)
+    colours = [palette[variant.name] for variant in ranked]
+    axes.barh(range(len(ranked)), means, height=0.6, xerr=spreads, color=colours, capsize=3 if any(spreads) else 0)
+    axes.set_yticks(range(len(ranked)), [wrapped(variant.name, 36) for variant in ranked], fontsize=8)
+    for name, score in _best_baseline(contest, metric).items():
+        axes.axvline(score, **_baseline_style(contest, name))
     axes.invert_yaxis()
-    axes.set(xlabel=f"test {metric}", title=ranked[0].setting)
-    axes.legend(fontsize=7, loc="lower left", frameon=True)
+    axes.set(xlabel=f"test {metric}", title=_title(contest))
 
 
-def _curves(variants: list[Variant], criterion: str, axes: Axes) -> None:
-    for variant in variants:
-        history = variant.runs[0].folder.read("history")
-        scores = np.array([record.get(f"val_{criterion}") for record in history], float)
-        axes.plot(range(1, len(history) + 1), scores, marker=".", label=variant.label)
-    axes.set(xlabel="epoch", ylabel=f"validation {criterion}")
-    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    axes.legend(fontsize=7)
+def _title(contest: Contest) -> str:
+    if len(contest.variants) > MOST_LINES:
+        return wrapped(joined(label(contest.facts), f"the best {MOST_LINES} on validation"), 45)
+    return wrapped(label(contest.facts), 45)
 
 
-def _compute(variants: list[Variant], metric: str, axes: Axes) -> None:
-    for variant in variants:
-        axes.scatter(variant.values("seconds", "train").mean(), _score(variant, metric)[0], label=variant.label)
-    axes.set(xlabel="training seconds", ylabel=f"test {metric}")
-    axes.legend(fontsize=7)
+def _curves(contest: Contest, palette: Palette, axes: Axes) -> None:
+    for variant in contest.ranked[:MOST_LINES]:
+        folder = variant.runs[0].folder
+        if folder.has("history"):
+            scores = np.array([record.get(f"val_{contest.criterion}") for record in folder.read("history")], float)
+            axes.plot(range(1, len(scores) + 1), scores, marker=".", color=palette[variant.name], label=variant.name)
+    axes.set(xlabel="epoch", ylabel=f"validation {contest.criterion}", title=_title(contest))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def _cases(ranked: list[Variant]) -> list[Chart]:
-    """The leader's test cases, with every variant's prediction of the same ones."""
-    saved = [
-        [Chart(**chart) for chart in v.runs[0].folder.read("charts")] for v in ranked if v.runs[0].folder.has("charts")
-    ]
-    merged = []
-    for index, first in enumerate(saved[0] if len(saved) == len(ranked) else []):
-        shared = {name: line for name, line in first.lines.items() if name in ("observed", "true")}
-        for variant, charts in zip(ranked, saved, strict=True):
-            lines = charts[index].lines if index < len(charts) else {}
-            own: Any = lines.get("predicted") or lines.get("filled") or lines.get("score")
-            if own and _same(lines.get("true"), first.lines.get("true")):
-                shared[variant.label] = own
-        merged.append(Chart(first.title, first.axis, shared, spans=first.spans, logarithmic=first.logarithmic))
-    return saved[0] if merged and saved[0][0].matrix else merged
+def _cost(contest: Contest, metric: str, palette: Palette, axes: Axes) -> None:
+    for variant in contest.ranked[:MOST_LINES]:
+        seconds = variant.values("seconds", "train").mean()
+        axes.plot(seconds, variant.test(metric).mean(), "o", color=palette[variant.name], label=variant.name)
+    axes.set(xlabel="training seconds", ylabel=f"test {metric}", title=_title(contest))
 
 
-def _same(one: Any, other: Any) -> bool:
-    one, other = np.array(one or [], float), np.array(other or [], float)
-    return one.shape == other.shape and np.allclose(one, other, atol=1e-3, equal_nan=True)
-
-
-def section_figures(section: Section) -> Iterator[tuple[str, bytes]]:
-    metric, contests = section.metrics[0], list(section.contests().values())
-    leading = [ranked[place] for place in range(MAX_LINES) for ranked in contests if place < len(ranked)][:MAX_LINES]
-    numeric = [
-        axis
-        for axis in section.variants[0].axes
-        if all(type(variant.axes[axis]) in (int, float, type(None)) for variant in section.variants)
-    ]
-    painters: list[Callable[[Axes], None]] = [partial(_against, section, axis, metric) for axis in numeric[:6]]
-    if len(numeric) < len(section.variants[0].axes) or not numeric:
-        painters += [partial(_bars, ranked[:MAX_LINES], metric) for ranked in contests[:4]]
-    if trained := [variant for variant in leading if variant.runs[0].folder.has("history")]:
-        painters.append(partial(_curves, trained, section.criterion))
-    painters.append(partial(_compute, leading, metric))
+def cases_picture(section: Section, palette: Palette) -> bytes | None:
+    """The leader's test cases, with the other variants' predictions of the same ones."""
+    contest = max(section.contests, key=lambda contest: len(contest.variants))
+    saved = {
+        variant.name: [Chart(**chart) for chart in variant.runs[0].folder.read("charts")]
+        for variant in contest.ranked[:MOST_PREDICTIONS]
+        if variant.runs[0].folder.has("charts")
+    }
+    leader, cases = next(iter(saved.items()), ("", []))
+    if not cases:
+        return None
+    title = joined(data_name(section.result), label(contest.facts))
     picture = BytesIO()
-    with panels(picture, len(painters)) as all_axes:
-        for paint, axes in zip(painters, all_axes, strict=True):
-            paint(axes)
-    yield "scores", picture.getvalue()
-    if charts := _cases(contests[0][:6]):
-        picture = BytesIO()
-        draw(charts, picture, ", ".join(filter(None, ["The same test cases", contests[0][0].setting])))
-        yield "cases", picture.getvalue()
+    if cases[0].matrix:
+        draw(cases, picture, f"{leader} on {title}")
+    else:
+        draw([_overlay(case, index, saved) for index, case in enumerate(cases)], picture, title, palette)
+    return picture.getvalue()
+
+
+def _overlay(case: Chart, index: int, saved: dict[str, list[Chart]]) -> Chart:
+    lines = {name: line for name, line in case.lines.items() if name in TRUTH}
+    for name, charts in saved.items():
+        own = charts[index].lines if index < len(charts) else {}
+        prediction = next((own[kind] for kind in PREDICTION if kind in own), None)
+        if prediction and _same(own.get("true", []), case.lines.get("true", [])):
+            lines[name] = prediction
+    return Chart(case.title, case.axis, lines, spans=case.spans, logarithmic=case.logarithmic)
+
+
+def _same(one: list[list[float]], other: list[list[float]]) -> bool:
+    first, second = np.array(one, float), np.array(other, float)
+    return first.shape == second.shape and np.allclose(first, second, atol=1e-3, equal_nan=True)

@@ -1,54 +1,101 @@
 """`tsbench report`: Markdown, CSV, LaTeX and one self-contained HTML page."""
 
-from base64 import b64encode
-from importlib import resources
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from tsbench.errors import UserError
-from tsbench.reporting.closing import print_table
-from tsbench.reporting.comparison import collect, compare
-from tsbench.reporting.figures import section_figures
+from tsbench.files import atomically
+from tsbench.reporting.canvas import Palette
+from tsbench.reporting.closing import data_name
+from tsbench.reporting.comparison import Contest, Section, compare
+from tsbench.reporting.details import blend_table, code_warnings, full_table, records
+from tsbench.reporting.document import Part, Picture, as_html, as_markdown, print_in_terminal
+from tsbench.reporting.entries import collect
+from tsbench.reporting.figures import cases_picture, scores_picture
+from tsbench.reporting.gaps import Gap, defeats, gap_table, gaps_in
+from tsbench.reporting.latex import latex
+from tsbench.reporting.m4 import m4_table
+from tsbench.reporting.overview import main_table, overviews
+from tsbench.reporting.search import all_trials, best_trials, search_picture
 from tsbench.reporting.spreadsheet import to_csv
-from tsbench.reporting.tables import Table, m4_summary, records, section_table
+from tsbench.reporting.table import Cell, Column, Table
+from tsbench.store.folder import RunFolder
 
 DRAWN_SECTIONS = 12
-PRINTED_ROWS = 40
+PRINTED_TABLES = 12
 
 
 def write_report(folders: list[Path]) -> None:
     entries, failed = collect(folders)
-    if not entries and not failed:
+    searches = sorted({path.parent for folder in folders for path in folder.rglob("search.json")})
+    if not entries and not failed and not searches:
         raise UserError(f"There is no run in {', '.join(map(str, folders))}.")
     sections = compare(entries)
-    tables = [section_table(section) for section in sections]
-    for number, (section, table) in enumerate(zip(sections[:DRAWN_SECTIONS], tables, strict=False), 1):
-        table.figures = [(f"{name}_{number}.png", picture) for name, picture in section_figures(section)]
-    tables += m4_summary(sections)
+    gaps = gaps_in(sections)
+
+    parts = [part for number, path in enumerate(searches, 1) for part in _search_parts(path, number)]
+    score_parts = _score_parts(sections, gaps)
+    parts += score_parts
     if failed:
-        tables.append(
-            Table("Failed or unfinished", ["job", "cause"], [[path.name, why] for path, why in failed.items()])
-        )
+        columns = [Column("job", is_text=True), Column("cause", is_text=True)]
+        rows = [[Cell(path.name), Cell(cause)] for path, cause in failed.items()]
+        parts.append(Part([Table("Failed or unfinished", columns, rows)]))
 
     target = folders[0] / "report"
-    target.mkdir(exist_ok=True)
-    for table in tables:
-        for name, picture in table.figures:
-            (target / name).write_bytes(picture)
-    page = jinja2.Template((resources.files(__package__) / "report.html").read_text(encoding="utf-8"), autoescape=True)
-    texts = {
-        "md": "\n\n".join(table.markdown() for table in tables),
-        "tex": "\n\n".join(table.latex() for table in tables),
-        "html": page.render(title=folders[0].resolve().name, tables=tables, base64=lambda x: b64encode(x).decode()),
-    }
-    for suffix, text in texts.items():
-        (target / f"report.{suffix}").write_text(text + "\n", encoding="utf-8")
-    to_csv(pd.DataFrame(records(sections)), target / "report.csv")
+    main_tables = [table for part in score_parts if not part.summary and not part.is_aside for table in part.tables]
+    files = {picture.file_name: picture.png for part in parts for picture in part.pictures}
+    files["report.md"] = f"{as_markdown(parts)}\n".encode()
+    files["report.tex"] = f"{latex(main_tables)}\n".encode()
+    files["report.html"] = f"{as_html(folders[0].resolve().name, parts)}\n".encode()
+    for name, content in files.items():
+        with atomically(target / name) as partial:
+            partial.write_bytes(content)
+    with atomically(target / "report.csv") as partial:
+        to_csv(pd.DataFrame(records(sections, gaps)), partial)
 
-    for table in tables[:DRAWN_SECTIONS]:
-        print_table(table.title, table.header, table.rows[:PRINTED_ROWS])
-        more = [f"... and {len(table.rows) - PRINTED_ROWS} more rows"] * (len(table.rows) > PRINTED_ROWS)
-        print("\n".join(more + table.notes[:PRINTED_ROWS]))
-    print(f"Report of {len(entries)} runs: {target / 'report.html'}")
+    unfolded = [table for part in parts if not part.summary for table in part.tables]
+    for table in unfolded[:PRINTED_TABLES]:
+        print_in_terminal(table)
+    if len(unfolded) > PRINTED_TABLES:
+        print(f"\n... and {len(unfolded) - PRINTED_TABLES} more tables")
+    print(f"\nReport of {len(entries)} {'run' if len(entries) == 1 else 'runs'}: {target / 'report.html'}")
+
+
+def _search_parts(path: Path, number: int) -> list[Part]:
+    search = RunFolder(path).read("search")
+    opening = Part([best_trials(search, path.resolve().name)])
+    if png := search_picture(search):
+        opening.pictures.append(Picture(f"search_{number}.png", "The search's history and parameters", png))
+    return [opening, Part([all_trials(search)], summary="Every trial")]
+
+
+def _score_parts(sections: list[Section], gaps: dict[Contest, Gap]) -> list[Part]:
+    """For each task its main table and its gaps, and then each data set's pictures and full table."""
+    parts, palette, number = [], Palette(), 0
+    for overview in overviews(sections):
+        table = main_table(overview)
+        table.notes += defeats(overview) + code_warnings(overview.sections)
+        parts.append(Part([table]))
+        if verdicts := gap_table(overview, gaps):
+            parts.append(Part([verdicts], is_aside=True))
+        for section in overview.sections:
+            number += 1
+            parts += _section_parts(section, number, palette)
+    if summary := m4_table(sections):
+        parts.append(Part([summary]))
+    return parts
+
+
+def _section_parts(section: Section, number: int, palette: Palette) -> list[Part]:
+    name = data_name(section.result)
+    folded = Part([full_table(section)], summary=f"All scores on {name}")
+    if blend := blend_table(section):
+        folded.tables.append(blend)
+    if number > DRAWN_SECTIONS:
+        return [folded]
+    scores = Picture(f"scores_{number}.png", f"Scores on {name}", scores_picture(section, palette))
+    if png := cases_picture(section, palette):
+        folded.pictures.append(Picture(f"cases_{number}.png", f"Test cases of {name}", png))
+        folded.summary += ", and some test cases"
+    return [Part(pictures=[scores]), folded]
