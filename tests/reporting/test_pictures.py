@@ -89,6 +89,13 @@ def test_a_model_keeps_its_colour_when_the_ranking_changes(cli, figures):
     assert (len(lines), len(colours), len({colour for _, colour in colours})) == (8, 2, 2)
 
 
+def test_a_logarithmic_axis_is_labelled_with_plain_numbers(cli, figures):
+    for power in range(10):
+        write_run("a", 0.5, config={"optimizer.lr": 0.1 / 2**power})
+    cli("report", RUNS)
+    assert "0.001" in [label.get_text() for label in figures[0].axes[0].get_xticklabels()]
+
+
 def test_characters_without_a_font_give_one_sentence_and_no_warning(monkeypatch, caplog):
     monkeypatch.setattr(canvas, "_fonts", lambda: ["DejaVu Sans"])
     monkeypatch.setattr(canvas, "log", logging.getLogger("drawing"))

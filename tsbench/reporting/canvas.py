@@ -4,17 +4,18 @@ import logging
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,26 @@ class Palette:
 def wrapped(text: str, width: int) -> str:
     """At most three lines, so that a long name leaves room for the data."""
     return textwrap.fill(text, width, max_lines=3, placeholder=" …")
+
+
+def make_logarithmic(axes: Axes, which: Literal["x", "y"]) -> None:
+    """Once the data is drawn. matplotlib's own labels for such an axis are formulas, which STYLE turns off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = axis.get_view_interval()
+    if high < 5 * low:
+        axis.set_major_locator(MaxNLocator(5))
+    elif high < 100 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set(major_formatter="{x:g}", minor_formatter="")
+
+
+def horizontal_bars(axes: Axes, names: list[str], values: Sequence[float], colours: Any = "C0") -> None:
+    """The first at the top. A few bars are no thicker than several."""
+    axes.barh(range(len(names)), values, height=0.6, color=colours)
+    axes.set_yticks(range(len(names)), [wrapped(name, 36) for name in names], fontsize=8)
+    margin = 0.5 + max(5 - len(names), 0) / 2
+    axes.set_ylim(len(names) - 1 + margin, -margin)
 
 
 @contextmanager

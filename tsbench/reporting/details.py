@@ -45,7 +45,8 @@ def _full_row(section: Section, variant: Variant, is_leader: bool) -> dict[Colum
 
 def blend_table(section: Section) -> Table | None:
     """What each ensemble tried, and the weights that it gave."""
-    rows, rules = [], set()
+    rows: list[list[Cell]] = []
+    rules = set()
     for contest in section.contests:
         for variant in contest.variants:
             name = joined(variant.name, label(contest.facts), f"seed {variant.result['seed']}")

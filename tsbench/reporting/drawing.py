@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from tsbench.chart import Chart
-from tsbench.reporting.canvas import Palette, panels, wrapped
+from tsbench.reporting.canvas import Palette, make_logarithmic, panels, wrapped
 from tsbench.reporting.date_ticks import date_ticks
 
 FORECAST_COLOUR = "#1565c0"
@@ -18,7 +18,7 @@ LINES: dict[str, dict[str, Any]] = {
     "true": {"color": "0.05"},
     "predicted": {"color": FORECAST_COLOUR, "linewidth": 1.8},
     "threshold": {"color": "C3", "linestyle": "--"},
-    "filled": {"color": "C1", "linestyle": "", "marker": ".", "markevery": None},
+    "filled": {"color": "C1", "linestyle": "", "marker": "o", "markersize": 4, "markevery": None},
 }
 MOST_NAMED_CLASSES = 40
 
@@ -34,6 +34,7 @@ def draw(charts: list[Chart], target: Path | IO[bytes], title: str = "", palette
             else:
                 _lines(chart, palette, axes)
                 _shading(chart, axes)
+                _cutoff(chart, axes)
                 _scales(chart, axes)
 
 
@@ -68,9 +69,17 @@ def _shading(chart: Chart, axes: Axes) -> None:
             axes.fill_between(x, low, high, linewidth=0, **style)
     for start, end in chart.spans:
         axes.axvspan(start, end, color="C1", alpha=0.25, label="labelled event")
-    past = chart.lines.get("observed", [[]])[0]
-    if past and len(chart.lines) > 1 and chart.axis != "plane":
-        axes.axvline(past[-1], color="0.6", linewidth=0.8, linestyle=":")
+
+
+def _cutoff(chart: Chart, axes: Axes) -> None:
+    """Marks where the past ends, and joins it to what follows."""
+    following = "true" if "true" in chart.lines else "predicted"
+    if chart.axis == "plane" or "observed" not in chart.lines or following not in chart.lines:
+        return
+    past, future = np.array(chart.lines["observed"], float), np.array(chart.lines[following], float)
+    if past.size and future.size and past[0, -1] < future[0, 0]:
+        axes.axvline(past[0, -1], color="0.6", linewidth=0.8, linestyle=":")
+        axes.plot(*np.column_stack([past[:, -1], future[:, 0]]), color=LINES[following]["color"], linewidth=0.8)
 
 
 def _scales(chart: Chart, axes: Axes) -> None:
@@ -82,10 +91,7 @@ def _scales(chart: Chart, axes: Axes) -> None:
     axes.margins(x=0.02)
     x, y = np.hstack([np.empty((2, 0)), *(np.array(line, float) for line in chart.lines.values())])
     if chart.logarithmic and (y > 0).any():
-        axes.set_yscale("log")
-        axes.yaxis.set(major_formatter="{x:g}", minor_formatter="")
-        if np.nanmax(y) < 20 * y[y > 0].min():  # too few powers of ten to label
-            axes.yaxis.set_major_locator(MaxNLocator(5))
+        make_logarithmic(axes, "y")
     elif 1e4 <= np.abs(axes.get_ylim()).max() < 1e9 and np.ptp(axes.get_ylim()) >= 100:
         axes.yaxis.set_major_formatter("{x:z,.0f}")
     if chart.axis == "epoch":

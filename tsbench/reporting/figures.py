@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from tsbench.chart import Chart
-from tsbench.reporting.canvas import Palette, panels, wrapped
+from tsbench.reporting.canvas import Palette, horizontal_bars, make_logarithmic, panels, wrapped
 from tsbench.reporting.closing import data_name
 from tsbench.reporting.comparison import Contest, Section, Variant, group_by, label
 from tsbench.reporting.drawing import draw
@@ -60,7 +61,7 @@ def _best_baseline(contest: Contest, metric: str) -> dict[str, float]:
     return {name: scores[name] for name in best}
 
 
-def _baseline_style(contest: Contest, name: str) -> dict[str, str]:
+def _baseline_style(contest: Contest, name: str) -> dict[str, Any]:
     dashes = dict(zip(contest.variants[0].result["baselines"], cycle(["--", "-.", ":"])))
     return {"color": "0.4", "linestyle": dashes.get(name, "--"), "label": name + BASELINE}
 
@@ -86,7 +87,7 @@ def _against(section: Section, key: str, metric: str, palette: Palette, axes: Ax
         axes.plot([variant.axes[key] for variant in longest], scores, **_baseline_style(section.contests[0], name))
     values = sorted({variant.axes[key] for variant in having})
     if 0 < 10 * values[0] <= values[-1]:
-        axes.set_xscale("log")
+        make_logarithmic(axes, "x")
     if len(values) <= 8:
         axes.set_xticks(values, [f"{value:g}" for value in values])
         axes.minorticks_off()
@@ -96,12 +97,12 @@ def _against(section: Section, key: str, metric: str, palette: Palette, axes: Ax
 def _bars(contest: Contest, metric: str, palette: Palette, axes: Axes) -> None:
     ranked = contest.ranked[:MOST_LINES]
     means, spreads = zip(*(_score(variant, metric) for variant in ranked), strict=True)
-    colours = [palette[variant.name] for variant in ranked]
-    axes.barh(range(len(ranked)), means, height=0.6, xerr=spreads, color=colours, capsize=3 if any(spreads) else 0)
-    axes.set_yticks(range(len(ranked)), [wrapped(variant.name, 36) for variant in ranked], fontsize=8)
+    names = [variant.name for variant in ranked]
+    horizontal_bars(axes, names, means, [palette[name] for name in names])
+    if any(spreads):
+        axes.errorbar(means, range(len(ranked)), xerr=spreads, linestyle="", color="0.1", capsize=3)
     for name, score in _best_baseline(contest, metric).items():
         axes.axvline(score, **_baseline_style(contest, name))
-    axes.invert_yaxis()
     axes.set(xlabel=f"test {metric}", title=_title(contest))
 
 

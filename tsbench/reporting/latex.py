@@ -1,6 +1,6 @@
 """Tables in LaTeX. They need booktabs alone, and fit the text of a standard article at 10, 11 or 12 pt.
 
-Nothing is shrunk out of legibility: widths are reckoned here, long names are wrapped, and a table is cut where it must be.
+Nothing is scaled down: widths are reckoned here, long names are wrapped, and a table is cut where it must be.
 """
 
 import re

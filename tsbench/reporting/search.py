@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tsbench.reporting.canvas import panels, wrapped
+from tsbench.reporting.canvas import horizontal_bars, make_logarithmic, panels, wrapped
 from tsbench.reporting.closing import number
 from tsbench.reporting.comparison import distinct
 from tsbench.reporting.table import Cell, Column, Table
@@ -98,7 +98,7 @@ def _dots(search: Search, x_of_trial: dict[int, float], axes: Axes) -> None:
             axes.plot([x_of_trial[trial["number"]] for trial in trials], y, ls="", ms=5, label=state, **style)
             values += y
     if values and 0 < 10 * min(values) < max(values):  # or one trial that diverged would flatten the rest
-        axes.set_yscale("log")
+        make_logarithmic(axes, "y")
     axes.set_ylabel(f"validation {search['metric']}")
     axes.grid(axis="y")
 
@@ -116,8 +116,7 @@ def _history(search: Search, axes: Axes) -> None:
 
 
 def _importances(shares: dict[str, float], axes: Axes) -> None:
-    axes.barh(range(len(shares)), list(shares.values()), height=0.6, tick_label=[wrapped(key, 30) for key in shares])
-    axes.invert_yaxis()
+    horizontal_bars(axes, list(shares), list(shares.values()))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel="importance", title="Which parameters mattered")
 
@@ -127,7 +126,7 @@ def _against(search: Search, key: str, axes: Axes) -> None:
     if values and all(type(value) in (int, float) for value in values.values()):
         _dots(search, values, axes)
         if 0 < 20 * min(values.values()) < max(values.values()):
-            axes.set_xscale("log")
+            make_logarithmic(axes, "x")
     else:
         options = sorted({_written(value) for value in values.values()})
         _dots(search, {trial: options.index(_written(value)) for trial, value in values.items()}, axes)

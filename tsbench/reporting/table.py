@@ -70,17 +70,25 @@ def fitted(table: Table, room: float, width: Callable[[Table], float]) -> list[T
     if width(table) <= room:
         return [table]
     labels = list(range(table.labels))
-    labels_width = width(table.only(labels))
-    pieces: list[list[int]] = [[]]
-    used = labels_width
-    for _, indices in table.spans()[table.labels :]:
-        needed = width(table.only(indices).stacked())
-        if pieces[-1] and used + needed > room:
-            pieces.append([])
-            used = labels_width
-        pieces[-1] += indices
-        used += needed
+    spans = [indices for _, indices in table.spans()[table.labels :]]
+    widths = [width(table.only(indices).stacked()) for indices in spans]
+    room -= width(table.only(labels))
+    pieces = _packed(spans, widths, room)
+    while room > 0 and len(tighter := _packed(spans, widths, room - 1)) == len(pieces):  # evens the pieces out
+        pieces, room = tighter, room - 1
     return [table.only(labels + indices).stacked() for indices in pieces]
+
+
+def _packed(spans: list[list[int]], widths: list[float], room: float) -> list[list[int]]:
+    pieces: list[list[int]] = [[]]
+    used = 0.0
+    for indices, width in zip(spans, widths, strict=True):
+        if pieces[-1] and used + width > room:
+            pieces.append([])
+            used = 0
+        pieces[-1] += indices
+        used += width
+    return pieces
 
 
 def score_cell(values: np.ndarray) -> Cell:
