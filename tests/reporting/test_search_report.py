@@ -60,3 +60,13 @@ def test_a_job_whose_rerun_failed_keeps_its_earlier_result():
     entries, failed = collect([RUNS])
     assert len(entries) == 1
     assert failed == {folder.path: "The file is empty. The rerun failed; its earlier result is shown."}
+
+
+def test_another_programs_files_do_not_stop_a_report(cli, monkeypatch):
+    monkeypatch.setattr("tsbench.reporting.report.DRAWN_SECTIONS", 0)
+    write_run("a", 0.5)
+    for name in ("search", "status"):
+        RunFolder(RUNS / "theirs").write(name, ["unrelated"])
+    printed = cli("report", RUNS)
+    assert "not those of a tsbench run" in printed
+    assert "Report of 1 run:" in printed

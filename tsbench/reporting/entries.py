@@ -37,7 +37,16 @@ def collect(folders: list[Path]) -> tuple[list[Entry], dict[Path, str]]:
                 failed[folder.path] += " The rerun failed; its earlier result is shown."
         except UserError as error:
             failed.setdefault(folder.path, str(error))
+        except (KeyError, TypeError, AttributeError):
+            failed.setdefault(folder.path, "Its files are damaged, or not those of a tsbench run.")
     return entries, failed
+
+
+def searches(folders: list[Path]) -> dict[Path, dict[str, Any]]:
+    """The search.json of each search below these folders."""
+    paths = sorted({path.parent for root in folders for path in root.rglob("search.json")})
+    found = {path: RunFolder(path).read("search") for path in paths}
+    return {path: search for path, search in found.items() if isinstance(search, dict) and "n_trials" in search}
 
 
 def _run_folders(roots: list[Path]) -> list[RunFolder]:

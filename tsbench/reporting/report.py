@@ -11,36 +11,28 @@ from tsbench.reporting.closing import data_name
 from tsbench.reporting.comparison import Contest, Section, compare
 from tsbench.reporting.details import blend_table, code_warnings, full_table, records
 from tsbench.reporting.document import Part, Picture, as_html, as_markdown, print_in_terminal
-from tsbench.reporting.entries import collect
+from tsbench.reporting.entries import collect, searches
 from tsbench.reporting.figures import cases_picture, scores_picture
 from tsbench.reporting.gaps import Gap, defeats, gap_table, gaps_in
 from tsbench.reporting.latex import latex
 from tsbench.reporting.m4 import m4_table
 from tsbench.reporting.overview import main_table, overviews
-from tsbench.reporting.search import all_trials, best_trials, search_picture
+from tsbench.reporting.search import Search, all_trials, best_trials, search_picture
 from tsbench.reporting.spreadsheet import to_csv
 from tsbench.reporting.table import Cell, Column, Table
-from tsbench.store.folder import RunFolder
 
 DRAWN_SECTIONS = 12
-PRINTED_TABLES = 12
 
 
 def write_report(folders: list[Path]) -> None:
     entries, failed = collect(folders)
-    searches = sorted({path.parent for folder in folders for path in folder.rglob("search.json")})
-    if not entries and not failed and not searches:
+    searched = searches(folders)
+    if not entries and not failed and not searched:
         raise UserError(f"There is no run in {', '.join(map(str, folders))}.")
     sections = compare(entries)
     gaps = gaps_in(sections)
-
-    parts = [part for number, path in enumerate(searches, 1) for part in _search_parts(path, number)]
     score_parts = _score_parts(sections, gaps)
-    parts += score_parts
-    if failed:
-        columns = [Column("job", is_text=True), Column("cause", is_text=True)]
-        rows = [[Cell(path.name), Cell(cause)] for path, cause in failed.items()]
-        parts.append(Part([Table("Failed or unfinished", columns, rows)]))
+    parts = _search_parts(searched) + score_parts + _failure_parts(failed)
 
     target = folders[0] / "report"
     main_tables = [table for part in score_parts if not part.summary and not part.is_aside for table in part.tables]
@@ -54,20 +46,29 @@ def write_report(folders: list[Path]) -> None:
     with atomically(target / "report.csv") as partial:
         to_csv(pd.DataFrame(records(sections, gaps)), partial)
 
-    unfolded = [table for part in parts if not part.summary for table in part.tables]
-    for table in unfolded[:PRINTED_TABLES]:
-        print_in_terminal(table)
-    if len(unfolded) > PRINTED_TABLES:
-        print(f"\n... and {len(unfolded) - PRINTED_TABLES} more tables")
+    for part in parts:
+        if not part.summary:
+            for table in part.tables:
+                print_in_terminal(table)
     print(f"\nReport of {len(entries)} {'run' if len(entries) == 1 else 'runs'}: {target / 'report.html'}")
 
 
-def _search_parts(path: Path, number: int) -> list[Part]:
-    search = RunFolder(path).read("search")
-    opening = Part([best_trials(search, path.resolve().name)])
-    if png := search_picture(search):
-        opening.pictures.append(Picture(f"search_{number}.png", "The search's history and parameters", png))
-    return [opening, Part([all_trials(search)], summary="Every trial")]
+def _search_parts(searched: dict[Path, Search]) -> list[Part]:
+    parts = []
+    for number, (path, search) in enumerate(searched.items(), 1):
+        opening = Part([best_trials(search, path.resolve().name)])
+        if png := search_picture(search):
+            opening.pictures.append(Picture(f"search_{number}.png", "The search's history and parameters", png))
+        parts += [opening, Part([all_trials(search)], summary="Every trial")]
+    return parts
+
+
+def _failure_parts(failed: dict[Path, str]) -> list[Part]:
+    if not failed:
+        return []
+    columns = [Column("job", is_text=True), Column("cause", is_text=True)]
+    rows = [[Cell(path.name), Cell(cause)] for path, cause in failed.items()]
+    return [Part([Table("Failed or unfinished", columns, rows)])]
 
 
 def _score_parts(sections: list[Section], gaps: dict[Contest, Gap]) -> list[Part]:
