@@ -77,13 +77,18 @@ def records(sections: list[Section], gaps: dict[Contest, Gap]) -> list[dict[str,
         for variant in section.variants:
             contest = contest_of[variant]
             is_leader = variant is contest.ranked[0]
-            row = _record(section, variant, is_leader)
+            row = _record(section, variant, is_leader) | _baseline_scores(variant, section.metrics[1:2])
             gap = gaps.get(contest) if is_leader else None
             row["targets"] = variant.targets
             row["p_windows"] = gap.p_windows if gap else None
             row["p_seeds"] = gap.p_seeds if gap else None
             rows.append(row)
     return rows
+
+
+def _baseline_scores(variant: Variant, metrics: list[str]) -> dict[str, float | None]:
+    baselines = variant.result["baselines"]
+    return {f"{name}_{metric}": scores.get(metric) for metric in metrics for name, scores in baselines.items()}
 
 
 def _record(section: Section, variant: Variant, is_leader: bool) -> dict[str, Any]:
@@ -96,8 +101,7 @@ def _record(section: Section, variant: Variant, is_leader: bool) -> dict[str, An
         values = variant.test(metric)
         row[f"{metric}_mean"] = values.mean()
         row[f"{metric}_std"] = values.std(ddof=1) if len(values) > 1 else None
-    for metric in section.metrics[:2]:
-        row |= {f"{name}_{metric}": scores.get(metric) for name, scores in result["baselines"].items()}
+    row |= _baseline_scores(variant, section.metrics[:1])
     return row | {
         "published": published_figure(result, variant.config),
         "test_windows": result["windows"]["test"],
