@@ -59,7 +59,7 @@ def reading() -> Iterator[Row]:
         yield Row(f"CSV of {rows:,} rows × 20, ready to train", seconds, mib, "`pandas.read_csv` alone", pandas)
     if os.environ.get("TSBENCH_DATA"):
         parts = prepared("task=trajectory dataset=eth_ucy")
-        yield Row("An ETH/UCY fold, ready to train", fastest(lambda: parts.task.prepare(parts.source().scenes()), 3))
+        yield Row("An ETH/UCY fold, ready to train", fastest(lambda: parts.task.pose(parts.source().scenes()), 3))
         yield Row("SMAP's 427,617 rows scored by PCA", *tsbench("task=anomaly_detection dataset=smap model=pca"))
 
 

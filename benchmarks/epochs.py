@@ -6,8 +6,7 @@ import torch
 from torch.nn import functional as F
 
 from benchmarks import peers, plain
-from benchmarks.timing import Row, prepared, race, share_in, short_trainer
-from tsbench.app.parts import Parts
+from benchmarks.timing import Prepared, Row, prepared, race, share_in, short_trainer
 from tsbench.learning.trainer import Trainer
 from tsbench.spec import Batch
 
@@ -17,11 +16,11 @@ SHAPES = {
 }
 
 
-def _plain_epoch(parts: Parts, steps: int) -> Callable[[], object]:
+def _plain_epoch(parts: Prepared, steps: int) -> Callable[[], object]:
     """The leanest loop that one would write: windows are views of a tensor, and there is no DataLoader."""
-    spec, settings, size = parts.task.spec, parts.settings, parts.options.batch_size
+    spec, settings, size = parts.spec, parts.settings, parts.options.batch_size
     model = plain.MODELS[settings["choices"]["model"]](spec, **settings["model"]).to(parts.device)
-    optimizer, rows = torch.optim.Adam(model.parameters()), parts.task.samples["train"].to(parts.device).rows
+    optimizer, rows = torch.optim.Adam(model.parameters()), parts.samples["train"].to(parts.device).rows
     windows = rows.values.contiguous().unfold(0, spec.lookback + spec.horizon, 1).mT
     times = rows.time.unfold(0, spec.lookback, 1).mT
 

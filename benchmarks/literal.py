@@ -94,14 +94,14 @@ class LiteralTransformer(nn.Module):
         ).abs().mean()
 
     def rollout(self, inputs: Inputs, uniform: Tensor | None = None) -> Tensor:
-        """[B, H, 2]: the single guess, or the sample that `uniform` [H, 1, 2] selects."""
+        """[B, H, 2]: the single guess, or the sample that `uniform` [B, H, 1, 2] selects."""
         model, head = self.model, self.model.head
         embedded, steps = model.feedback.start().expand(len(inputs.values), 1, -1), []
         for step in range(model.spec.horizon):
             decoded = self._decode(inputs, embedded)[:, -1:]
             parameters = model.readout.linear(decoded)[:, :, None]
             steps.append(
-                head.point(parameters) if uniform is None else head.sample(parameters, uniform[None, step, None])[0]
+                head.point(parameters) if uniform is None else head.sample(parameters, uniform[None, :, step, None])[0]
             )
             fed = model.feedback(head.feedback(steps[-1]), model.flag(decoded) if model.flag else None)
             embedded = torch.cat([embedded, fed], 1)

@@ -11,9 +11,8 @@ import pandas as pd
 import torch
 
 from benchmarks.commands import tsbench
-from benchmarks.timing import Row, command, fastest, prepared, share_in, short_trainer
-from tsbench.app.fitting import fit_closed_form
-from tsbench.app.parts import Parts
+from benchmarks.timing import Prepared, Row, command, fastest, prepared, share_in, short_trainer
+from tsbench.learning.learners import ClosedForm
 
 PYTHON = Path(__file__).parents[1] / ".venv-peers/bin/python"
 
@@ -25,12 +24,13 @@ def run_peers(jobs: list[dict[str, Any]]) -> tuple[list[float], float]:
     return json.loads(Path("seconds.json").read_text()), seconds
 
 
-def share_values(parts: Parts) -> None:
-    np.save("values.npy", parts.task.scaler.scale(parts.task.panel))
+def share_values(parts: Prepared) -> None:
+    rows = parts.samples["train"].rows
+    np.save("values.npy", rows.scaler.scale(rows.panel))
 
 
-def training_job(parts: Parts, steps: int) -> dict[str, Any]:
-    spec, settings = parts.task.spec, parts.settings
+def training_job(parts: Prepared, steps: int) -> dict[str, Any]:
+    spec, settings = parts.spec, parts.settings
     rows = int(0.7 * settings["dataset"]["rows"])
     shape = {"rows": rows, "channels": spec.channels, "horizon": spec.horizon, "batch": parts.options.batch_size}
     model = {"name": settings["choices"]["model"], "sizes": settings["model"]}
@@ -66,12 +66,12 @@ def rocket() -> Iterator[Row]:
         parts = prepared(
             "task=classification dataset=file dataset.path=cases.parquet model=rocket model.features=10000"
         )
-        train, model = parts.task.samples["train"], parts.predictor(parts.task.spec).to(parts.device)
+        train, model = parts.samples["train"], parts.predictor(parts.spec).to(parts.device)
 
         @torch.no_grad()
-        def fit_and_predict(parts: Parts = parts, model: Any = model) -> None:
-            fit_closed_form(parts, model)
-            parts.task.score(parts.evaluator(model), "train")
+        def fit_and_predict(parts: Prepared = parts, model: Any = model) -> None:
+            ClosedForm(parts.setup).fit(model, parts.problem.lesson)
+            list(parts.setup.evaluator(model)(parts.samples["train"]))
 
         job = {"job": "minirocket", "cases": len(train), "channels": channels, "length": length, "features": 10_000}
         what = f"Rocket, 10,000 features: fit and predict {len(train)} cases of {channels} × {length}"

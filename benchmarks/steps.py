@@ -3,16 +3,12 @@
 import copy
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from benchmarks.literal import LiteralBlock, LiteralTransformer
-from benchmarks.timing import Row, fastest, prepared, race, share_in
-from tsbench.app.fitting import make_trainer
-from tsbench.app.parts import Parts
-from tsbench.learning.checkpoints import Checkpoints
+from benchmarks.timing import Prepared, Row, fastest, prepared, race, share_in
 from tsbench.models.networks.timesnet import TimesBlock
 
 # What a model trained on hourly data settles on. An untrained one picks periods that flatter the ratio.
@@ -28,15 +24,15 @@ def _pin_periods(block: TimesBlock, frequencies: Tensor) -> None:
     block.periods = periods
 
 
-def our_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
-    trainer = make_trainer(parts, model.to(parts.device), Checkpoints(Path()))
+def our_step(parts: Prepared, model: nn.Module) -> Callable[[], object]:
+    trainer = parts.trainer(model)
     rows = torch.randperm(len(trainer.samples), device=parts.device)[: parts.options.batch_size]
     return lambda: float(trainer.step(trainer.samples.batch(rows)))
 
 
-def _plain_step(parts: Parts, model: nn.Module) -> Callable[[], object]:
+def _plain_step(parts: Prepared, model: nn.Module) -> Callable[[], object]:
     optimizer = torch.optim.Adam(model.to(parts.device).parameters(), 1e-4)
-    batch = next(parts.task.samples["train"].to(parts.device).batches(parts.options.batch_size))
+    batch = next(parts.samples["train"].to(parts.device).batches(parts.options.batch_size))
 
     def step() -> float:
         optimizer.zero_grad()
@@ -59,7 +55,7 @@ def timesnet_steps() -> Iterator[Row]:
         parts = prepared(
             f"dataset.channels=7 dataset.rows=8000 task.horizon={horizon} model.d_model={width} model.d_ff={inner}"
         )
-        model = parts.predictor(parts.task.spec)
+        model = parts.predictor(parts.spec)
         frequencies = (96 + horizon) // torch.tensor(TRAINED_PERIODS, device=parts.device)
         literal = _literal_timesnet(model, frequencies)
         for block in model.backbone.blocks:
@@ -74,24 +70,24 @@ def timesnet_steps() -> Iterator[Row]:
 
 def timesnet_test() -> Iterator[Row]:
     parts = prepared("dataset.channels=7 dataset.rows=3100")
-    model, test = parts.predictor(parts.task.spec), parts.task.samples["test"]
-    make_trainer(parts, model.to(parts.device), Checkpoints(Path())).train_epoch()  # the periods settle in an epoch
-    literal = parts.evaluator(_literal_timesnet(model, None))
+    model, test = parts.predictor(parts.spec), parts.samples["test"]
+    parts.trainer(model).train_epoch()  # the periods settle in an epoch
+    literal = parts.setup.evaluator(_literal_timesnet(model, None))
     literal.batch_size = 1
-    ours = fastest(partial(parts.task.score, parts.evaluator(model), "test"), 3)
-    theirs = fastest(partial(parts.task.score, literal, "test"), 1, warm_up=False)
+    ours = fastest(partial(parts.problem.test.score, parts.setup.evaluator(model), {}), 3)
+    theirs = fastest(partial(parts.problem.test.score, literal, {}), 1, warm_up=False)
     yield Row(f"TimesNet test pass, {len(test)} windows", ours, None, "literal block, one window at a time", theirs)
 
 
 def transformer() -> Iterator[Row]:
     parts = prepared("experiment=transformer_zara1 dataset=synthetic")
-    model = parts.predictor(parts.task.spec)
+    model = parts.predictor(parts.spec)
     literal = LiteralTransformer(copy.deepcopy(model))
     step = our_step(parts, model)
     ours, theirs = race(step, _plain_step(parts, literal), 2)
     what = f"Transformer step, 31.6 M parameters, batch 512 ({share_in(step)} matrix products)"
     yield Row(what, ours, None, "literal", theirs)
-    inputs = next(parts.task.samples["train"].batches(512)).inputs
+    inputs = next(parts.samples["train"].batches(512)).inputs
 
     def rollout() -> Tensor:
         return model.eval().predict(inputs).point.cpu()

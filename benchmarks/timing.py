@@ -5,17 +5,15 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from tsbench.app.config.composition import compose, to_settings
-from tsbench.app.config.schema import check
-from tsbench.app.fitting import make_trainer
+from tsbench.app.config.schema import Settings, check
 from tsbench.app.parts import Parts
-from tsbench.learning.checkpoints import Checkpoints
 from tsbench.learning.trainer import Trainer
+from tsbench.models.predictor import Predictor
 
 PRODUCTS = {
     "aten::mm",
@@ -85,16 +83,28 @@ def command(words: list[str]) -> tuple[float, float]:
     return float(seconds), float(mib)
 
 
-def prepared(overrides: str) -> Parts:
+class Prepared(Parts):
+    """A run's parts, with its data read and its problem posed."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        source = self.source()
+        self.problem = self.task.pose(self.read(source, source.fingerprint()))
+        lesson = self.problem.lesson
+        self.spec = lesson.spec
+        self.samples = {"train": lesson.train, "val": lesson.val.samples, "test": self.problem.test.samples}
+
+    def trainer(self, model: Predictor) -> Trainer:
+        return self.setup.trainer(model.to(self.device), self.problem.lesson)
+
+
+def prepared(overrides: str) -> Prepared:
     config = compose(overrides.split())
-    parts = Parts(check(to_settings(config, config.hydra.runtime.choices)))
-    source = parts.source()
-    parts.task.prepare(source.read(parts.task.kind, source.fingerprint()))
-    return parts
+    return Prepared(check(to_settings(config, config.hydra.runtime.choices)))
 
 
-def short_trainer(parts: Parts, steps: int) -> Trainer:
+def short_trainer(parts: Prepared, steps: int) -> Trainer:
     """Its epoch is this many steps long."""
-    windows = parts.task.samples["train"]
+    windows = parts.samples["train"]
     windows.origins = windows.origins[: steps * parts.options.batch_size]
-    return make_trainer(parts, parts.predictor(parts.task.spec).to(parts.device), Checkpoints(Path()))
+    return parts.trainer(parts.predictor(parts.spec))

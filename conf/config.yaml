@@ -31,7 +31,7 @@ trainer:
   clip_norm: null
   average: null  # decay of a moving average of the weights, which is what is validated and kept
   keep_start: false  # let the untrained model win if no epoch beats it
-  refit: false  # fit a closed-form classifier again on training and validation cases before the test
+  refit: false  # after the test, fit again on every row; predict uses that model
   save_every: null
   device: auto
   precision: fp32

@@ -28,8 +28,24 @@ class Archive:
     @cached_property
     def last_observed(self) -> np.ndarray:
         """[rows, C] the latest row, at or before each, that has a value; -1 where there is none."""
-        rows = np.arange(len(self.values), dtype=np.int32)[:, None]
-        return np.maximum.accumulate(np.where(np.isnan(self.values), -1, rows))
+        return _latest(~np.isnan(self.values))
+
+    @cached_property
+    def changes(self) -> np.ndarray:
+        """[rows, C] the latest row, at or before each, from which the next value differs; -1 where there is none."""
+        before = np.vstack([np.full_like(self.last_observed[:1], -1), self.last_observed[:-1]])
+        differs = np.abs(self.values - np.take_along_axis(self.values, before, 0)) > 0
+        return np.maximum.accumulate(np.where(differs, before, -1))
+
+    @cached_property
+    def last_negative(self) -> np.ndarray:
+        """[rows, C] the latest row, at or before each, that is below 0; -1 where there is none."""
+        return _latest(self.values < 0)
+
+
+def _latest(flags: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(flags), dtype=np.int32)[:, None]
+    return np.maximum.accumulate(np.where(flags, rows, -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +94,16 @@ class History:
     def static(self) -> np.ndarray:
         """[B, S]"""
         return self.archive.static[self.series]
+
+    @property
+    def constant(self) -> np.ndarray:
+        """[B, C], true where the history has no two different values."""
+        return self.archive.changes[self._origins - 1] < self.archive.starts[self.series, None]
+
+    @property
+    def has_been_negative(self) -> np.ndarray:
+        """[B, C]"""
+        return self.archive.last_negative[self._origins - 1] >= self.archive.starts[self.series, None]
 
     def at(self, lags: np.ndarray, filled: bool = False) -> np.ndarray:
         """[B, n, C] values `lags` ([n] or [B, n]) rows back; 1 is the latest. NaN where there is no such row.

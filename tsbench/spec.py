@@ -41,7 +41,7 @@ class Spec:
     static: tuple[Covariate, ...] = ()
     loss: str = "mse"  # the point head's
     hidden_targets: bool = False  # the scored cells of a window are missing from its input
-    has_indices: bool = False  # test inputs come with seasonal indices
+    marks_zero: bool = False  # inputs say where the data's 0 lies, for ratios such as sMAPE
     joint: bool = False  # the channels are coordinates of one point
     differenced: bool = False  # values are changes from step to step
     neighbours: int = 0
@@ -73,12 +73,11 @@ class Inputs(NamedTuple):
     time: Tensor | None = None  # [B, L, len(spec.calendar)] in [-0.5, 0.5]
     date: Tensor | None = None  # [B, L, 5] month, day, weekday, hour, quarter of the hour
     phase: Tensor | None = None  # [B] where in the season the first target step falls
-    indices: Tensor | None = None  # [B, season, C] seasonal indices of the whole past, at test time
     prior: Tensor | None = None  # [B, H, O] a guess; networks predict the difference from it
     neighbours: Tensor | None = None  # [B, N, steps, C + 1] others' pasts, and 1 where they were seen
     known: Tensor | None = None  # [B, L + H, len(spec.known)] in the data's units, NaN where missing
     static: Tensor | None = None  # [B, len(spec.static)] likewise
-    zero: Tensor | None = None  # [B, 1, C] what the data's 0 is among the values, where they are centred
+    zero: Tensor | None = None  # [B, 1, C] the data's 0, scaled like the values
     history: History | None = None  # the whole past, for forecasts of series
 
 
@@ -90,7 +89,8 @@ class Batch(NamedTuple):
 
     def split(self, sizes: list[int]) -> list["Batch"]:
         def parts(fields: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-            return zip(*(repeat(None) if x is None else x.split_with_sizes(sizes) for x in fields), strict=False)
+            pieces = (repeat(None) if field is None else field.split_with_sizes(sizes) for field in fields)
+            return zip(*pieces, strict=False)
 
         return [Batch(Inputs(*x), *rest) for x, rest in zip(parts(self.inputs), parts(self[1:]), strict=True)]
 

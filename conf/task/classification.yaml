@@ -9,6 +9,7 @@ task:
   _target_: tsbench.tasks.classification.Classification
   val_fraction: 0.2
   train_fraction: 1.0
+  fit_on_validation: false  # once validation is scored, fit again with its cases too, and test that model
 
 trainer:
   epochs: 30

@@ -10,6 +10,7 @@ task:
   pattern: scattered  # or blocks
   block: 12  # steps in a block
   train_fraction: 1.0
+  all_arrays: false  # keep every window in pred.npy and true.npy, however large they get
 
 trainer:
   batch_size: 16

@@ -1,7 +1,11 @@
 # Settings for particular combinations. A rule applies when every name under `when` matches; a list matches any
 # of its members. Later rules win over earlier ones, and an experiment and the command line win over all.
 
-# Your own file, which may be small.
+# Your own file, which may be small, and is there to be answered.
+- when: {dataset: file}
+  trainer: {refit: true}
+- when: {dataset: file, task: [long_term_forecast, short_term_forecast]}
+  task: {calibrate: true, floor: auto}
 - when: {dataset: file, task: [forecast, long_term_forecast, imputation, anomaly_detection]}
   trainer: {min_epoch_steps: 40}
 - when: {dataset: file, task: [forecast, long_term_forecast]}
@@ -51,7 +55,7 @@
 
 # What an experiment sets for its own model or data set only, so that it accepts any other.
 - when: {experiment: best_classification, model: rocket}
-  trainer: {refit: true}
+  task: {fit_on_validation: true}
 - when: {experiment: timesnet_m4, dataset: m4}
   dataset: {group: yearly}
 - when: {experiment: timesnet_msl, model: timesnet}

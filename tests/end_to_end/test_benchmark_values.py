@@ -35,7 +35,7 @@ def test_scores_in_the_datas_units(data_dir):
     error, truth = windows[:, :1] - windows[:, 1:], windows[:, 1:]
     assert (truth == 0).any()
     assert scores["mae_original"] == pytest.approx(np.abs(error).mean(), rel=1e-5)
-    assert scores["mape"] == pytest.approx(np.abs(error[truth != 0] / truth[truth != 0]).mean(), rel=1e-4)
+    assert scores["mape"] == pytest.approx(100 * np.abs(error[truth != 0] / truth[truth != 0]).mean(), rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def test_scores_in_the_datas_units(data_dir):
     [("weather", 10444, "10min"), ("exchange", 1422, "1D"), ("illness", 170, "7D")],
 )
 def test_other_benchmarks_load_as_published(data_dir, dataset, windows, step):
-    task = prepared(f"dataset={dataset}").task
-    assert (len(task.samples["test"]), task.panel.step) == (windows, step)
+    task = prepared(f"dataset={dataset}")
+    assert (len(task.samples["test"]), task.samples["test"].rows.panel.step) == (windows, step)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def write_files(task, name, corrupt):
         ("anomaly_detection", TINY),
         ("anomaly_detection", "model=best_of"),
         ("classification", TINY),
-        ("classification", "model=rocket model.features=500 trainer.refit=true"),
+        ("classification", "model=rocket model.features=500 task.fit_on_validation=true"),
         ("trajectory", f"{TINY} head=quantized head.codes=8"),
     ],
 )
@@ -80,13 +80,15 @@ def test_rows_outside_the_training_share_are_not_learned_from():
 
 def test_dated_series_are_cut_at_the_same_times():
     sample_file("short_term_forecast")[0].to_csv("shops.csv", index=False)
-    task = prepared("dataset=file dataset.path=shops.csv task.lookback=7 task.horizon=3").task
-    dates = {split: task.panel.times[windows.origins.numpy()] for split, windows in task.samples.items()}
+    task = prepared("dataset=file dataset.path=shops.csv task.lookback=7 task.horizon=3")
+    dates = {
+        split: task.samples["test"].rows.panel.times[windows.origins.numpy()] for split, windows in task.samples.items()
+    }
     assert dates["train"].max() < dates["val"].min() <= dates["val"].max() < dates["test"].min()
 
 
 def test_neighbours_show_their_past_only():
-    task = prepared("task=trajectory task.neighbours=4").task
+    task = prepared("task=trajectory task.neighbours=4")
     windows, row = task.samples["test"], torch.tensor([200])
     before = windows.batch(row).inputs.neighbours
     frames = torch.from_numpy(prepared("task=trajectory").source().scenes().test[0].frames)

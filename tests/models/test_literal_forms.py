@@ -7,7 +7,7 @@ import torch
 from benchmarks import plain
 from benchmarks.literal import LiteralBlock, LiteralTransformer
 from benchmarks.timing import prepared
-from tsbench.app.run import count_parameters
+from tsbench.app.summary import count_parameters
 from tsbench.masks import is_complete
 from tsbench.models.assemble import assemble
 from tsbench.models.heads.base import stratified_uniform
@@ -94,7 +94,7 @@ def test_skipping_does_not_hide_divergence(training):
 def test_cached_rollout_equals_starting_over(head):
     parts = prepared(f"task=trajectory dataset.rows=300 task.residual=false model.predict_start_flag=true head={head}")
     torch.manual_seed(0)
-    model, batch = parts.predictor(parts.task.spec).eval(), parts.task.samples["test"].batch(torch.arange(5))
+    model, batch = parts.predictor(parts.spec).eval(), parts.samples["test"].batch(torch.arange(5))
     model.head.fit([batch.target.flatten(0, 1)])
     literal = LiteralTransformer(model).eval()
     with torch.no_grad():
@@ -110,8 +110,8 @@ def test_cached_rollout_equals_starting_over(head):
 def test_hypotheses_decoded_at_once_equal_those_decoded_with_a_cache():
     parts = prepared("task=trajectory dataset.rows=300 head=hypotheses")
     model, inputs = (
-        parts.predictor(parts.task.spec).eval(),
-        parts.task.samples["test"].batch(torch.arange(5)).inputs,
+        parts.predictor(parts.spec).eval(),
+        parts.samples["test"].batch(torch.arange(5)).inputs,
     )
     with torch.no_grad():
         memory, cache = model.backbone.remember(model.encode(inputs).features), {}
@@ -145,13 +145,13 @@ def test_dropout_masks_are_unrelated_and_do_not_depend_on_earlier_use(monkeypatc
 def test_shortcuts_for_complete_data_and_the_size_of_the_plain_form(name):
     parts = prepared(f"model={name}")
     torch.manual_seed(0)
-    model, batch = parts.predictor(parts.task.spec).eval(), parts.task.samples["train"].batch(torch.arange(3))
+    model, batch = parts.predictor(parts.spec).eval(), parts.samples["train"].batch(torch.arange(3))
     spelled_out = batch._replace(
         inputs=batch.inputs._replace(observed=batch.inputs.observed.contiguous()), mask=batch.mask.contiguous()
     )
     assert is_complete(batch.mask) != is_complete(spelled_out.mask)
     torch.testing.assert_close(model(batch), model(spelled_out))
-    stock = plain.MODELS[name](parts.task.spec, **parts.settings["model"])
+    stock = plain.MODELS[name](parts.spec, **parts.settings["model"])
     assert stock(batch.inputs.values, batch.inputs.time).shape == batch.target.shape
     assert count_parameters(stock) == pytest.approx(count_parameters(model), rel=0.01)
 

@@ -31,7 +31,12 @@ from tsbench.spec import Fitting, Spec
 FORECASTS = {"long_term_forecast", "short_term_forecast", "trajectory"}
 ONLY = dict.fromkeys(["last_value", "seasonal_naive", "constant_velocity", "ridge", "ridge_mlp", "nbeats"], FORECASTS)
 ONLY |= {name: {"anomaly_detection"} for name in ("pca", "nearest", "best_of")}
-ONLY |= {"naive2": {"short_term_forecast"}, "mean": {"imputation", "anomaly_detection"}, "chronos": set()}
+ONLY |= {
+    "naive2": {"long_term_forecast", "short_term_forecast"},
+    "mean": {"imputation", "anomaly_detection"},
+    "chronos": set(),
+}
+ONLY |= {"auto": set()}  # its candidates are composed by Hydra, so it is tested through whole runs
 ONLY |= {
     "interpolation": {"imputation"},
     "kriging": {"imputation"},
@@ -58,7 +63,7 @@ PROBLEMS = {
 
 @cache
 def problem(task):
-    return prepared(f"task={task} dataset.rows=300 {PROBLEMS.get(task, '')}").task
+    return prepared(f"task={task} dataset.rows=300 {PROBLEMS.get(task, '')}")
 
 
 def small(group, name, spec):
@@ -71,7 +76,7 @@ def small(group, name, spec):
 )
 def test_model_with_every_head(model, task):
     spec, samples = problem(task).spec, problem(task).samples
-    batch = samples["test"].batch(torch.arange(4))
+    batch, history = samples["test"].batch(torch.arange(4)), problem(task).problem.lesson.history
     for head in ["categorical"] if spec.classes else ["point", "gaussian", "quantized", "hypotheses"]:
         torch.manual_seed(0)
         try:
@@ -81,7 +86,7 @@ def test_model_with_every_head(model, task):
             assert not list(small("model", model, spec).parameters())
             continue
         with torch.no_grad():
-            predictor.eval().fit(Fitting(samples["train"], samples["val"], lambda _: 0.0))
+            predictor.eval().fit(Fitting(samples["train"], samples["val"], lambda _: 0.0, history))
         if isinstance(predictor, Network):
             predictor.train()(batch).backward()
             assert all(weight.grad is not None and weight.grad.isfinite().all() for weight in predictor.parameters())
@@ -142,11 +147,11 @@ def test_the_four_positional_encodings_differ():
     line = "task=trajectory dataset.rows=200 model.layers=1 positional_encoding="
     shared, outputs = prepared(f"{line}none"), []
     weights, inputs = (
-        shared.predictor(shared.task.spec).state_dict(),
-        shared.task.samples["test"].batch(torch.arange(4)).inputs,
+        shared.predictor(shared.spec).state_dict(),
+        shared.samples["test"].batch(torch.arange(4)).inputs,
     )
     for name in options("positional_encoding"):
-        model = prepared(line + name).predictor(shared.task.spec).eval()
+        model = prepared(line + name).predictor(shared.spec).eval()
         model.load_state_dict(weights, strict=False)
         outputs.append(model.predict(inputs).point.flatten())
     assert torch.pdist(torch.stack(outputs)).min() > 0.01

@@ -197,4 +197,4 @@ def test_timemixer(reference_dir):
 def test_parameter_counts(data_dir, experiment, count):
     parts = prepared(f"experiment={experiment}")
     with torch.device("meta"):
-        assert sum(weight.numel() for weight in parts.predictor(parts.task.spec).parameters()) == count
+        assert sum(weight.numel() for weight in parts.predictor(parts.spec).parameters()) == count

@@ -40,7 +40,9 @@ def test_format_1_predicts_and_evaluates_as_it_did(stored, name, monkeypatch):
     tolerance = {"rtol": 0, "atol": 1e-3} if "paths" in name else {"rtol": 1e-4, "atol": 1e-6}
     pd.testing.assert_frame_equal(answer, expected, check_dtype=False, **tolerance)
 
-    scores, then = run.evaluate(), result["metrics"]["test"]
+    scores, then = run.evaluate(), run.result["metrics"]["test"]
+    if name == "paths_gaussian":  # every window had the same random numbers
+        del then["min_ade_20"], then["min_fde_20"]
     assert {key: scores[key] for key in then} == pytest.approx(then, rel=1e-4)
 
 

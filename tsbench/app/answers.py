@@ -9,18 +9,20 @@ from tsbench.files import atomically
 from tsbench.reporting.spreadsheet import to_csv
 
 
-def write_answer(run: Run, source: Path, output: Path | None, plot: str | bool | None, samples: int) -> None:
+def write_answer(
+    run: Run, source: Path, future: Path | None, output: Path | None, plot: str | bool | None, samples: int
+) -> None:
     if output and output.suffix.lower() not in (".csv", ".parquet"):
         raise UserError(f"The output must end in .csv or .parquet, and {output.name} does not.")
-    picture = (
-        Path(plot) if isinstance(plot, str) else (output or Path("prediction")).with_suffix(".png") if plot else None
-    )
-    answer = run.answer(source, samples)
-    tables = {output: answer.table} if output else {}
-    tables |= {output.with_stem(f"{output.stem}_{name}"): table for name, table in answer.extras.items() if output}
-    for path in filter(None, [*tables, picture]):
-        if path.exists() and path.samefile(source):
-            raise UserError(f"{path} is the input file; choose another output.")
+    picture = None
+    if plot:
+        picture = Path(plot) if isinstance(plot, str) else (output or Path("prediction")).with_suffix(".png")
+    answer = run.answer(source, samples, future)
+    tables = {}
+    if output:
+        tables[output] = answer.table
+        tables |= {output.with_stem(f"{output.stem}_{name}"): table for name, table in answer.extras.items()}
+    _require_distinct([*tables, *filter(None, [picture])], [source, *filter(None, [future])])
     if not output:
         to_csv(answer.table, sys.stdout)
     for path, table in tables.items():
@@ -36,3 +38,15 @@ def write_answer(run: Run, source: Path, output: Path | None, plot: str | bool |
         with atomically(picture) as partial:
             draw(answer.charts, partial, source.name)
         print(f"Drew {picture}", file=sys.stdout if output else sys.stderr)
+
+
+def _require_distinct(outputs: list[Path], inputs: list[Path]) -> None:
+    for index, path in enumerate(outputs):
+        if any(_same(path, other) for other in inputs):
+            raise UserError(f"{path} is the input file; choose another output.")
+        if any(_same(path, other) for other in outputs[:index]):
+            raise UserError(f"The picture would overwrite the answer in {path}; give --plot another name.")
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()

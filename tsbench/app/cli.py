@@ -14,6 +14,7 @@ tsbench: leak-free experiments on time series and trajectories
   tsbench -m sweep=NAME KEY=A,B ...       run a sweep, in multirun_outputs/NAME/
   tsbench evaluate RUN [--epoch N]        test a saved run again
   tsbench predict RUN FILE -o OUT.csv     apply a saved run to a file
+  tsbench update RUN FILE                 score a forecast on new rows, and refit it
   tsbench report DIR ...                  compare runs in tables and plots
   tsbench list                            tasks, models, heads, datasets, experiments
 
@@ -21,14 +22,14 @@ Examples
   tsbench experiment=timesnet_etth1
   tsbench task=long_term_forecast dataset=etth1 model=timesnet task.horizon=192
   tsbench task=trajectory dataset=eth_ucy dataset.scene=zara1 head=gaussian
-  tsbench dataset=file dataset.path=sales.csv task.horizon=14
+  tsbench experiment=best_forecast dataset=file dataset.path=sales.csv task.horizon=14
 
 Options
   --cfg job          print the config, with every key, and stop
   --config-dir DIR   also find your own models and experiments in DIR
   --hydra-help       Hydra's other flags
 """
-VERBS = ("evaluate", "predict", "report", "list")
+VERBS = ("evaluate", "predict", "update", "report", "list")
 
 
 def _verb_parser() -> argparse.ArgumentParser:
@@ -47,6 +48,10 @@ def _verb_parser() -> argparse.ArgumentParser:
     predict.add_argument("-o", "--output", type=Path, help="a .csv or .parquet file (default: print CSV)")
     predict.add_argument("--plot", nargs="?", const=True, metavar="PNG", help="draw it too, beside the output")
     predict.add_argument("--samples", nargs="?", type=int, default=0, const=20, help="sampled trajectories")
+    predict.add_argument("--future", type=Path, help="a second file, of the covariates that are known in advance")
+    update = verbs.add_parser("update", parents=[saved], description="Score a forecast on new rows, and refit it.")
+    update.epilog = "Overrides may follow: hydra.run.dir for the new run, and those that predict takes."
+    update.add_argument("file", type=Path, help="the earlier rows and the new ones")
     verbs.add_parser("report", description="Compare runs.").add_argument("folders", nargs="+", type=Path)
     verbs.add_parser("list")
     return parser
@@ -66,16 +71,26 @@ def _run_verb(arguments: list[str]) -> int:
 
         write_report(given.folders)
     else:
-        from tsbench.app.api import load
-
-        run = load(given.run, *overrides, trust=given.trust, config_dir=given.config_dir, epoch=given.epoch)
-        if given.verb == "evaluate":
-            run.evaluate()
-        else:
-            from tsbench.app.answers import write_answer
-
-            write_answer(run, given.file, given.output, given.plot, given.samples)
+        _use_saved_run(given, overrides)
     return 0
+
+
+def _use_saved_run(given: argparse.Namespace, overrides: list[str]) -> None:
+    from tsbench.app.api import load
+
+    folder = None
+    if given.verb == "update":
+        folder = dict(word.split("=", 1) for word in overrides).get("hydra.run.dir")
+        overrides = [word for word in overrides if not word.startswith("hydra.run.dir=")]
+    run = load(given.run, *overrides, trust=given.trust, config_dir=given.config_dir, epoch=given.epoch)
+    if given.verb == "evaluate":
+        run.evaluate()
+    elif given.verb == "update":
+        run.update(given.file, folder)
+    else:
+        from tsbench.app.answers import write_answer
+
+        write_answer(run, given.file, given.future, given.output, given.plot, given.samples)
 
 
 def _run_jobs(arguments: list[str]) -> int:

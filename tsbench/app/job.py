@@ -30,9 +30,10 @@ def log_to_console() -> None:
 
 
 @console()
-def run_alone(settings: Settings, path: Path, frame: Any = None) -> RunFolder:
+def run_alone(settings: Settings, path: Path, frame: Any = None, work: Any = None) -> RunFolder:
+    """`work` takes the place of training and testing."""
     from tsbench.app.parts import Parts
-    from tsbench.app.run import run
+    from tsbench.app.run import run, train_and_test
     from tsbench.hardware import reproducibly
     from tsbench.learning import distributed
 
@@ -43,7 +44,7 @@ def run_alone(settings: Settings, path: Path, frame: Any = None) -> RunFolder:
         folder.path.mkdir(parents=True, exist_ok=True)
         with folder.logging() if distributed.rank() == 0 else nullcontext(), reproducibly(parts.device):
             _tell_tuning(settings)
-            result, reused = run(parts, source, folder)
+            result, reused = run(parts, source, folder, work=work or train_and_test)
     except KeyboardInterrupt:
         log.warning("Interrupted. To resume, repeat the command with hydra.run.dir=%s", short(folder.path))
         raise

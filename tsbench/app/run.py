@@ -1,35 +1,198 @@
-"""One run from settings to result: build, fit, test, save."""
+"""One run from settings to result: pose the problem, fit, calibrate, test, and refit."""
 
 import logging
+import math
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
-from importlib.metadata import version
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
+from tsbench.app import summary
 from tsbench.app.config.identity import code_hash, config_hash
 from tsbench.app.config.schema import Settings, targets
-from tsbench.app.fitting import fit, fit_closed_form, pick_score
 from tsbench.app.parts import Parts
 from tsbench.data.source import Source
 from tsbench.errors import UserError
-from tsbench.hardware import peak_memory_mib, seed_everything
+from tsbench.hardware import peak_memory_mib
 from tsbench.learning import distributed
 from tsbench.learning.checkpoints import Checkpoints
+from tsbench.learning.ensemble import learner_for
+from tsbench.learning.learners import ClosedForm, hand_over_choices, pick_score
+from tsbench.learning.lesson import Learned, Lesson
 from tsbench.learning.loggers import Logger
-from tsbench.learning.trainer import Progress
-from tsbench.models.assemble import refuse_oversized
-from tsbench.models.predictor import Network, Predictor
+from tsbench.learning.trainer import Record as Epoch
+from tsbench.models.assemble import plain
+from tsbench.models.predictor import Predictor
+from tsbench.reporting.closing import number
 from tsbench.reporting.plots import draw_run
+from tsbench.reporting.spreadsheet import to_csv
+from tsbench.scoring.base import Calibration, Record
+from tsbench.scoring.metrics import Scores
 from tsbench.store.claim import claimed
 from tsbench.store.folder import FORMAT, RunFolder
+from tsbench.tasks.base import Posed, Problem
 
 log = logging.getLogger(__name__)
 Result = dict[str, Any]
+_baseline_scores: dict[str, dict[str, Scores]] = {}
 
 
-def run(parts: Parts, source: Source, home: RunFolder, sweep: str | None = None, name: str = "") -> tuple[Result, bool]:
-    """The result (empty on all ranks but the first), and whether the folder held it already."""
+@dataclass(frozen=True)
+class Bench:
+    """What the steps of a run work with."""
+
+    parts: Parts
+    source: Source
+    fingerprint: str  # of the data
+    folder: RunFolder
+    logger: Logger
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.folder.path / "checkpoints")
+
+    def save_tested(self, predictor: Predictor, posed: Posed) -> None:
+        self.checkpoints.save("best", predictor.state_dict())
+        self.folder.write("task", asdict(posed))
+
+    def save_refitted(self, predictor: Predictor, posed: Posed) -> None:
+        self.checkpoints.save("refit", predictor.state_dict())
+        self.folder.write("refit", asdict(posed))
+
+
+def train_and_test(bench: Bench) -> Result:
+    """Every rank trains; the first alone scores and writes."""
+    parts, first_rank = bench.parts, distributed.on_first_rank
+    data = parts.read(bench.source, bench.fingerprint)
+    problem = parts.task.pose(data)
+    first_rank(lambda: bench.folder.write("task", asdict(Posed(problem.spec, problem.state))))
+
+    started = time.perf_counter()
+    predictor, learned = fit(bench, problem)
+    calibration = first_rank(lambda: problem.calibrate(parts.setup.evaluator(predictor)))
+    val = first_rank(lambda: problem.lesson.val.score(parts.setup.evaluator(predictor), calibration))
+    if problem.train_and_val:
+        predictor = fit_again(parts, predictor, learned, replace(problem.lesson, train=problem.train_and_val))
+    first_rank(lambda: bench.save_tested(predictor, Posed(problem.spec, problem.state, calibration)))
+    seconds = {"train": max(time.perf_counter() - started, sum(epoch["seconds"] for epoch in learned.history))}
+
+    result = first_rank(lambda: test(bench, problem, predictor, calibration))
+    if parts.options.refit:
+        started = time.perf_counter()
+        refit(bench, data, problem, predictor, learned, calibration)
+        seconds["refit"] = time.perf_counter() - started
+
+    judged_by = parts.options.monitor if parts.options.monitor in val else problem.lesson.criterion
+    result["metrics"]["val"] = val
+    result["validation"] = {"metric": judged_by, "value": pick_score(val, judged_by)}
+    result["seconds"] |= seconds
+    return result | summary.of_model(parts, predictor, learned)
+
+
+def fit(bench: Bench, problem: Problem) -> tuple[Predictor, Learned]:
+    parts, lesson = bench.parts, problem.lesson
+    predictor = parts.new_predictor(problem.spec)
+    summary.announce(parts, predictor, problem)
+    on_epoch = partial(_report_epoch, bench, parts.options.monitor or lesson.monitor)
+    learner = learner_for(predictor, replace(parts.setup, checkpoints=bench.checkpoints, on_epoch=on_epoch))
+    learned = learner.fit(predictor, lesson)
+    if learned.history and distributed.rank() == 0:
+        bench.folder.write("history", learned.history)
+    return predictor, learned
+
+
+def _report_epoch(bench: Bench, monitor: str, history: list[Epoch]) -> None:
+    last = history[-1]
+    bench.folder.write("history", history)
+    bench.logger.epoch(last)
+    loss, score = number(last["train_loss"]), number(last[f"val_{monitor}"])
+    log.info("epoch %2d  loss %s  validation %s %s  %.1f s", last["epoch"], loss, monitor, score, last["seconds"])
+
+
+def test(bench: Bench, problem: Problem, predictor: Predictor, calibration: Calibration) -> Result:
+    """Scores the model and the baselines, and leaves predictions, tables and charts in the folder."""
+    started, record = time.perf_counter(), Record(bench.folder.path)
+    scores = problem.test.score(bench.parts.setup.evaluator(predictor), calibration, record)
+    if broken := [name for name, value in scores.items() if not math.isfinite(value)]:
+        raise UserError(f"The test {broken[0]} is not finite. Look for extreme values in the test data.")
+    bench.folder.write("charts", [asdict(chart) for chart in record.charts])
+    for name, table in record.tables.items():
+        to_csv(table, bench.folder.path / f"{name}.csv")
+    return summary.of_problem(bench.parts, bench.source, problem) | {
+        "notes": [*problem.notes, *summary.ignored(bench.parts, predictor, problem), *record.notes],
+        "paired": record.paired,
+        "metrics": {"test": scores},
+        "seconds": {"test": time.perf_counter() - started},
+        "baselines": _baselines(bench, problem),
+    }
+
+
+def _baselines(bench: Bench, problem: Problem) -> dict[str, Scores]:
+    """Scored once for all of a sweep's jobs that pose the same problem."""
+    settings, setup = bench.parts.settings, bench.parts.setup
+    key = repr(
+        [bench.fingerprint, problem.test.targets(), *(settings[name] for name in ("dataset", "task", "protocol"))]
+    )
+    if key not in _baseline_scores:
+        scores = {}
+        for name, baseline in problem.baselines.items():
+            evaluate = setup.evaluator(plain(baseline))
+            ClosedForm(setup).fit(evaluate.predictor, problem.lesson)
+            scores[name] = problem.test.score(evaluate, problem.calibrate(evaluate))
+        _baseline_scores[key] = scores | problem.chance()
+    return _baseline_scores[key]
+
+
+def refit(
+    bench: Bench,
+    data: Any,
+    problem: Problem,
+    tested: Predictor,
+    learned: Learned,
+    kept: Calibration,
+    review: bool = True,
+) -> None:
+    """Saves the model that `predict` uses, which has learned from every row. With `review` the test's errors, too,
+    have a say in an ensemble's weights and in the calibration."""
+    parts = bench.parts
+    log.info("Refitting on every row, for predict.")
+    whole = parts.task.pose_whole(data, problem)
+    if review and whole.backtests:
+        learner_for(tested, parts.setup).review(tested, problem.lesson, whole.backtests)
+    refitted = fit_again(parts, tested, learned, whole.lesson)
+    calibration = kept
+    if review and whole.calibrate:
+        evaluators = map(parts.setup.evaluator, (tested, refitted))
+        calibration = distributed.on_first_rank(partial(whole.calibrate, *evaluators))
+    distributed.on_first_rank(lambda: bench.save_refitted(refitted, Posed(problem.spec, whole.state, calibration)))
+
+
+def fit_again(parts: Parts, fitted: Predictor, learned: Learned, lesson: Lesson) -> Predictor:
+    predictor = parts.new_predictor(lesson.spec)
+    hand_over_choices(fitted, predictor)
+    learner_for(predictor, parts.setup).refit(predictor, lesson, learned)
+    return predictor
+
+
+def identify(settings: Settings, source: Source) -> dict[str, str]:
+    config = config_hash(settings)
+    if earlier := settings["choices"].get("updates"):
+        config = config_hash({"config": config, "updates": earlier})
+    return {"config": config, "data": source.fingerprint(), "code": code_hash(list(targets(settings)))}
+
+
+def run(
+    parts: Parts,
+    source: Source,
+    home: RunFolder,
+    sweep: str | None = None,
+    name: str = "",
+    work: Callable[[Bench], Result] = train_and_test,
+) -> tuple[Result, bool]:
+    """Does the work in a folder. Returns the result (empty on all ranks but the first), and whether the folder held
+    it already."""
     started, settings, leading = time.perf_counter(), parts.settings, distributed.rank() == 0
     distributed.on_first_rank(source.files)
     identity = identify(settings, source)
@@ -47,86 +210,13 @@ def run(parts: Parts, source: Source, home: RunFolder, sweep: str | None = None,
         run_id = config_hash(identity | {"folder": str(folder.path)})[:16]
         logger.start(folder.path, run_id, name or home.path.name, sweep, settings)
 
-        predictor = build(parts, source, identity["data"])
-        if leading:
-            save_task(parts, folder)
-        fitting_started = time.perf_counter()
-        progress = fit(parts, predictor, folder, logger)
+        result: Result = {"format": FORMAT, "hashes": identity}
+        result |= work(Bench(parts, source, identity["data"], folder, logger))
         if not leading:
             return {}, False
-        result: Result = (
-            {"format": FORMAT} | parts.describe(source) | describe(parts, predictor, progress) | {"hashes": identity}
-        )
-        result |= conclude(parts, predictor, progress, folder, time.perf_counter() - fitting_started)
-        result["baselines"] = parts.baselines(identity["data"])
-
         wanted = settings["plots"] if settings["plots"] is not None else sweep is None or logger.wants_plots
         plots = draw_run(folder, result) if wanted else []
-        seconds = result["seconds"]
-        seconds["total"] = max(time.perf_counter() - started, seconds["train"] + seconds["test"])
+        result["seconds"]["total"] = max(time.perf_counter() - started, sum(result["seconds"].values()))
         folder.write("result", result | {"peak_memory_mib": peak_memory_mib()})
         logger.result(result, plots)
         return folder.read("result"), False
-
-
-def identify(settings: Settings, source: Source) -> dict[str, str]:
-    return {
-        "config": config_hash(settings),
-        "data": source.fingerprint(),
-        "code": code_hash(list(targets(settings))),
-    }
-
-
-def build(parts: Parts, source: Source, fingerprint: str) -> Predictor:
-    task = parts.task
-    task.prepare(source.read(task.kind, fingerprint))
-    refuse_oversized(parts.predictor, task.spec)
-    seed_everything(parts.settings["seed"])
-    predictor = parts.predictor(task.spec).to(parts.device)
-    if parts.options.refit and (isinstance(predictor, Network) or "train_and_val" not in task.samples):
-        raise UserError("trainer.refit is for closed-form models on labelled cases; set trainer.refit=false.")
-    sizes = " / ".join(f"{len(task.samples[split]):,}" for split in ("train", "val", "test"))
-    model = f"{parts.settings['choices']['model']} with {count_parameters(predictor):,} parameters"
-    log.info("%s on %s; %s training / validation / test windows.", model, parts.device, sizes)
-    return predictor
-
-
-def save_task(parts: Parts, folder: RunFolder) -> None:
-    folder.write("task", {"spec": asdict(parts.task.spec), "state": parts.task.state})
-
-
-def count_parameters(predictor: Predictor) -> int:
-    return sum(weight.numel() for weight in predictor.parameters() if weight.requires_grad)
-
-
-def conclude(parts: Parts, predictor: Predictor, progress: Progress, folder: RunFolder, fitted_in: float) -> Result:
-    """Score validation, keep the model, and only then touch the test split."""
-    task = parts.task
-    val = task.score(parts.evaluator(predictor), "val")
-    metric = parts.options.monitor if parts.options.monitor in val else task.criterion
-    if parts.options.refit:
-        fit_closed_form(parts, predictor, "train_and_val")
-    if not progress.history:
-        Checkpoints(folder.path / "checkpoints").save("best", predictor.state_dict())
-    started = time.perf_counter()
-    test = parts.test(predictor, folder.path)
-    tested_in = time.perf_counter() - started
-    save_task(parts, folder)  # scoring may have added to its state, as with a threshold
-    return {
-        "metrics": {"val": val, "test": test},
-        "validation": {"metric": metric, "value": pick_score(val, metric)},
-        "seconds": {
-            "train": max(fitted_in, sum(epoch["seconds"] for epoch in progress.history)),
-            "test": tested_in,
-        },
-    }
-
-
-def describe(parts: Parts, predictor: Predictor, progress: Progress) -> Result:
-    return {
-        "parameters": count_parameters(predictor),
-        "epochs": progress.epoch,
-        "best_epoch": progress.best_epoch,
-        "versions": {package: version(package) for package in ("tsbench", "torch")},
-        "device": str(parts.device),
-    }

@@ -5,22 +5,27 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
 import yaml
 from pydantic import TypeAdapter
 
 from tsbench.app.config.catalogue import own_targets
+from tsbench.app.config.identity import config_hash
 from tsbench.app.config.schema import Settings, build, targets
 from tsbench.app.parts import Parts
+from tsbench.app.run import Bench, test
+from tsbench.app.update import Update, read_like
 from tsbench.data.reading.file import File
 from tsbench.errors import UserError, suggest
 from tsbench.learning.checkpoints import Checkpoints
+from tsbench.learning.loggers import Logger
 from tsbench.models.predictor import Predictor
 from tsbench.reporting.closing import print_scores
 from tsbench.reporting.plots import draw_run
 from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
 from tsbench.store.folder import RunFolder
-from tsbench.tasks.base import Answer
+from tsbench.tasks.base import Answer, Posed, Question
 
 CHANGEABLE = (
     "data_dir",
@@ -42,6 +47,8 @@ SPELLING = (
     "timezone",
     "step",
     "columns",
+    "absent",
+    "duplicates",
 )
 
 
@@ -81,39 +88,65 @@ class Run:
         return self._folder.read("result")
 
     @cached_property
-    def _loaded(self) -> tuple[Parts, Predictor]:
-        parts, saved = Parts(self.config), self._folder.read("task")
-        parts.task.spec = TypeAdapter(Spec).validate_python(saved["spec"])
-        parts.task.state = saved["state"]
-        weights = Checkpoints(self.path / "checkpoints").load("best" if self._epoch is None else self._epoch)
-        predictor = parts.predictor(parts.task.spec)
+    def _parts(self) -> Parts:
+        return Parts(self.config)
+
+    @cached_property
+    def _tested(self) -> tuple[Predictor, Posed]:
+        return self._load("best" if self._epoch is None else self._epoch, self._folder.terms())
+
+    @cached_property
+    def _in_use(self) -> tuple[Predictor, Posed]:
+        """The model that has learned from every row, if there is one."""
+        if self._folder.has("refit") and self._epoch is None:
+            return self._load("refit", self._folder.read("refit"))
+        return self._tested
+
+    def _load(self, checkpoint: str | int, terms: dict[str, Any]) -> tuple[Predictor, Posed]:
+        posed = Posed(TypeAdapter(Spec).validate_python(terms["spec"]), terms["state"], terms["calibration"])
+        weights = Checkpoints(self.path / "checkpoints").load(checkpoint)
+        with torch.random.fork_rng(devices=[]):  # the caller's random numbers are not ours to use up
+            predictor = self._parts.predictor(posed.spec)
+        if self._folder.format() == 1:  # buffers that models have gained since keep their starting values
+            gained = dict(predictor.named_buffers()).keys() - weights.keys()
+            weights |= {name: value for name, value in predictor.state_dict().items() if name in gained}
         try:
             predictor.load_state_dict(weights)
         except RuntimeError as error:
             raise UserError(
                 f"The weights in {self.path} do not fit its model. Was the config or the code edited?"
             ) from error
-        return parts, predictor.to(parts.device)
+        return predictor.to(self._parts.device), posed
 
-    def answer(self, data: pd.DataFrame | str | Path, samples: int = 0) -> Answer:
+    def answer(self, data: pd.DataFrame | str | Path, samples: int = 0, future: Any = None) -> Answer:
         """The table that `predict` gives, with its charts and any further tables, such as anomalies' events."""
-        parts, predictor = self._loaded
-        told = {name: value for name, value in self.config["dataset"].items() if name in SPELLING}
-        file: File = build({"_target_": "tsbench.data.reading.file.File"} | told | self._spelling, "dataset")()
+        predictor, posed = self._in_use
         if samples and not predictor.head.probabilistic:
             raise UserError("This run's head gives a single guess; train with head=gaussian or hypotheses for samples.")
         if not 0 <= samples <= 1000:
             raise UserError("The number of samples must be from 0 to 1000.")
-        file = file.of(data if isinstance(data, pd.DataFrame) else Path(data))
-        answer = parts.task.answer(parts.evaluator(predictor), file, samples)
+        if future is not None and not posed.state.get("roles", {}).get("known"):
+            raise UserError(
+                "This run has no known covariates to read from --future; train it with dataset.known=[...]."
+            )
+        question = Question(self._file(data), samples, _path_or_frame(future))
+        answer = self._parts.task.answer(self._parts.setup.evaluator(predictor), posed, question)
         if isinstance(data, pd.DataFrame):  # names are read as text; numbered series get their numbers back
             numbered = data.select_dtypes("integer").columns.intersection(answer.table.select_dtypes("str").columns)
             answer.table = answer.table.astype(data.dtypes[numbered].to_dict(), errors="ignore")
         return answer
 
-    def predict(self, data: pd.DataFrame | str | Path, samples: int = 0) -> pd.DataFrame:
-        """Apply the run to a DataFrame or a file. `samples` adds sampled futures to trajectories."""
-        return self.answer(data, samples).table
+    def _file(self, data: Any) -> File:
+        return build(self._file_settings(), "dataset")().of(_path_or_frame(data))
+
+    def _file_settings(self) -> Settings:
+        told = {name: value for name, value in self.config["dataset"].items() if name in SPELLING}
+        return {"_target_": "tsbench.data.reading.file.File"} | told | self._spelling
+
+    def predict(self, data: pd.DataFrame | str | Path, samples: int = 0, future: Any = None) -> pd.DataFrame:
+        """Apply the run to a DataFrame or a file. `samples` adds sampled futures to trajectories, and `future` is a
+        second frame or file, of known covariates."""
+        return self.answer(data, samples, future).table
 
     def evaluate(self, data: pd.DataFrame | None = None) -> Scores:
         """Test again, leaving the run's own files as they are. A run trained on a DataFrame needs it as `data`."""
@@ -121,20 +154,37 @@ class Run:
 
         if (root := self.config["dataset"].get("root")) and not Path(root).exists():
             self.config["dataset"]["root"] = default_data_dir()  # the run comes from another machine
-        parts, predictor = self._loaded
+        parts, (predictor, posed) = self._parts, self._tested
         source = parts.source(data)
         if (fingerprint := source.fingerprint()) != self._folder.read("identity")["data"]:
             names = ", ".join(str(file) for file in source.files()[:3]) or "The data"
             raise UserError(f"{names}: the content differs from what this run was trained on (its hash has changed).")
-        state = parts.task.state
-        parts.task.prepare(source.read(parts.task.kind, fingerprint))
         output = RunFolder(self.path / "evaluation" / ("best" if self._epoch is None else f"epoch_{self._epoch}"))
+        bench = Bench(parts, source, fingerprint, output, Logger())
+        problem, calibration = parts.task.pose(read_like(bench, posed), posed), posed.calibration
+        if self._epoch is not None or not calibration:
+            calibration = problem.calibrate(parts.setup.evaluator(predictor))
         output.path.mkdir(parents=True, exist_ok=True)
-        result = parts.describe(source) | {"metrics": {"test": parts.test(predictor, output.path)}}
-        result["baselines"] = parts.baselines(fingerprint)
-        parts.task.state = state
+        result = test(bench, problem, predictor, calibration)
         output.write("scores", result)
         draw_run(output, result)
         print_scores(result)
         print(f"\nSaved in {output.path}")
         return result["metrics"]["test"]
+
+    def update(self, data: pd.DataFrame | str | Path, folder: str | Path | None = None) -> "Run":
+        """Score the run on the rows of `data` that it has not seen, and refit it on them all, in a new folder."""
+        from tsbench.app.config.composition import unique_name
+        from tsbench.app.job import log_to_console, run_alone
+
+        log_to_console()
+        work, data = Update(*self._in_use, self.result), _path_or_frame(data)
+        path = data if isinstance(data, Path) else None
+        choices = self.config["choices"] | {"dataset": "file", "updates": config_hash(self.result["hashes"])[:16]}
+        settings = self.config | {"dataset": self._file_settings() | {"path": path}, "choices": choices}
+        home = Path(folder or Path("outputs", unique_name())).resolve()
+        return Run(run_alone(settings, home, None if path else data, work).path, [], trust=True, epoch=None)
+
+
+def _path_or_frame(data: Any) -> Any:
+    return Path(data) if isinstance(data, str | Path) else data

@@ -1,6 +1,5 @@
 """The one training loop."""
 
-import copy
 import inspect
 import logging
 import math
@@ -8,12 +7,13 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.optim.lr_scheduler import LRScheduler
+from torch.optim.swa_utils import AveragedModel
 
 from tsbench.errors import UserError
 from tsbench.hardware import autocast, seed_everything
@@ -82,7 +82,8 @@ class Trainer:
         self.scheduler = make_scheduler(self.optimizer, self.passes * steps, options.epochs)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=options.precision == "fp16")
         # What is validated and kept: the weights themselves, or their moving average.
-        self.candidate = copy.deepcopy(predictor) if options.average else predictor
+        self.average = AveragedModel(predictor, multi_avg_fn=self._move_average) if options.average else None
+        self.candidate = cast(Predictor, self.average.module) if self.average else predictor
         self.progress = Progress()
 
     def fit(
@@ -105,6 +106,11 @@ class Trainer:
                 self._save()
                 report(self.progress.history)
         return self.progress
+
+    def repeat(self, epochs: int) -> None:
+        """Train for as long as an earlier run did, without validating."""
+        for epoch in range(1, epochs + 1):
+            self.progress.history.append({"epoch": epoch, "train_loss": self.train_epoch()})
 
     def _finished(self) -> bool:
         stalled = self.progress.epoch - self.progress.best_epoch
@@ -143,8 +149,8 @@ class Trainer:
         self.scaler.step(self.optimizer)
         self.scaler.update()
         self.scheduler.step()
-        if self.options.average:
-            self._update_average(self.options.average)
+        if self.average:
+            self.average.update_parameters(self.predictor)
         return loss.detach()
 
     def clear_gradients(self) -> None:
@@ -152,13 +158,10 @@ class Trainer:
         for weight in self.weights:
             weight.grad = None
 
-    @torch.no_grad()
-    def _update_average(self, decay: float) -> None:
+    def _move_average(self, averaged: Any, current: Any, _count: Any) -> None:
         steps = self.scheduler.last_epoch
-        decay = min(decay, steps / (steps + 9))  # forget the random start quickly
-        torch._foreach_lerp_(list(self.candidate.parameters()), list(self.predictor.parameters()), 1 - decay)
-        for kept, current in zip(self.candidate.buffers(), self.predictor.buffers(), strict=True):
-            kept.copy_(current)
+        decay = min(self.options.average or 0, steps / (steps + 9))  # forget the random start quickly
+        torch._foreach_lerp_(averaged, current, 1 - decay)
 
     def _require_finite(self, value: float, what: str) -> None:
         if math.isfinite(value):
@@ -171,8 +174,11 @@ class Trainer:
         )
 
     def _parts(self) -> dict[str, Any]:
-        parts = {"model": self.predictor, "optimizer": self.optimizer, "scheduler": self.scheduler}
-        return parts | {"scaler": self.scaler} | ({"average": self.candidate} if self.options.average else {})
+        parts: dict[str, Any] = {"model": self.predictor, "optimizer": self.optimizer, "scheduler": self.scheduler}
+        parts["scaler"] = self.scaler
+        if self.average:
+            parts["average"] = self.average
+        return parts
 
     def _save(self) -> None:
         epoch, every = self.progress.epoch, self.options.save_every

@@ -8,7 +8,9 @@ from tsbench.errors import UserError
 from tsbench.models.autoregression import Autoregressive
 from tsbench.models.base import Backbone, EncoderDecoder, Estimator, Model
 from tsbench.models.heads.base import Head
+from tsbench.models.heads.categorical import CategoricalHead
 from tsbench.models.heads.gaussian import GaussianHead
+from tsbench.models.heads.point import PointHead
 from tsbench.models.predictor import Fitted, Network, Predictor
 from tsbench.spec import Spec
 
@@ -25,6 +27,11 @@ def assemble(model: Model, head: Head) -> Predictor:
     if isinstance(model, Backbone):
         return Network(model, head)
     raise UserError(f"{type(model).__name__} must extend Backbone or Estimator of tsbench.models.base.")
+
+
+def plain(model: Model) -> Predictor:
+    """With the simplest head that its target allows."""
+    return assemble(model, CategoricalHead(model.spec) if model.spec.classes else PointHead(model.spec))
 
 
 def refuse_oversized(make: Callable[[Spec], Predictor], spec: Spec) -> None:

@@ -65,39 +65,43 @@ class Autoregressive(Network):
         encoded, loc, scale = self.encode(inputs)
         starts = self._start(len(encoded), self.spec.horizon)
         decoded = self.backbone.decode(starts, self.backbone.remember(encoded), None, 0)
-        return Output(self._parameters_of(decoded), loc, scale)
+        return Output(self._parameters_of(decoded), loc, scale, zero=inputs.zero)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch) -> Tensor:
         if not self.head.stepwise:
-            return super().forward(batch)
+            return super().loss(batch)
         encoded, loc, scale = self.encode(batch.inputs)
         truth = ((batch.target - loc) / scale * batch.mask).unflatten(-1, (self.spec.groups, -1))
         earlier = self.feedback(self.head.feedback(truth)[:, :-1])
         embedded = torch.cat([self._start(len(encoded)), earlier], 1)
         decoded = self.backbone.decode(embedded, self.backbone.remember(encoded), None, 0)
-        loss = self.head.loss(Output(self._parameters_of(decoded), loc, scale), batch.target, batch.mask)
+        output = Output(self._parameters_of(decoded), loc, scale, zero=batch.inputs.zero)
+        loss = self.head.loss(output, batch.target, batch.mask)
         return loss + self.flag(decoded).abs().mean() if self.flag else loss
 
-    def predict(self, inputs: Inputs, draws: int = 0) -> Prediction:
+    def predict(self, inputs: Inputs, draws: int = 0, windows: Tensor | None = None) -> Prediction:
         if not self.head.stepwise:
-            return super().predict(inputs, draws)
+            return super().predict(inputs, draws, windows)
         encoded, loc, scale = self.encode(inputs)
         memory = self.backbone.remember(encoded)
 
         def future(uniform: Tensor | None) -> Tensor:
             return self._rollout(memory, len(encoded), uniform).flatten(-2) * scale + loc
 
-        point = future(stratified_uniform(20, self.spec)[0].to(loc.device) if self.head.feeds_samples else None)
+        if self.head.feeds_samples:
+            point = future(stratified_uniform(20, self.spec, windows)[0].to(loc.device))
+        else:
+            point = future(None)
         if not (draws and self.head.probabilistic):
             return Prediction(point)
-        uniform = stratified_uniform(draws, self.spec).to(loc.device)
+        uniform = stratified_uniform(draws, self.spec, windows).to(loc.device)
         return Prediction(point, torch.stack([future(draw) for draw in uniform], 1))
 
     def predict_with_loss(self, batch: Batch, draws: int) -> tuple[Prediction, Tensor]:
-        return self.predict(batch.inputs, draws), self(batch)
+        return self.predict(batch.inputs, draws, batch.rows), self.loss(batch)
 
     def _rollout(self, memory: Any, batch_size: int, uniform: Tensor | None) -> Tensor:
-        """[B, H, G, dim], feeding back the point value, or the sample that `uniform` [H, G, dim] selects."""
+        """[B, H, G, dim], feeding back the point value, or the sample that `uniform` [B, H, G, dim] selects."""
         cache: dict[Any, Tensor] = {}
         embedded, steps = self._start(batch_size), []
         for step in range(self.spec.horizon):
@@ -106,6 +110,6 @@ class Autoregressive(Network):
             if uniform is None:
                 steps.append(self.head.point(parameters))
             else:
-                steps.append(self.head.sample(parameters, uniform[None, step : step + 1])[0])
+                steps.append(self.head.sample(parameters, uniform[None, :, step : step + 1])[0])
             embedded = self.feedback(self.head.feedback(steps[-1]), self.flag(decoded) if self.flag else None)
         return torch.cat(steps, 1)

@@ -41,6 +41,10 @@ class Model(nn.Module):
         validation overrides this to keep its choices; they are in its buffers, as `fit` left them."""
         self.fit(data)
 
+    def auxiliary_loss(self) -> Tensor | None:
+        """Added to the training loss. It is asked for after each forward pass."""
+        return None
+
     def require_hidden_targets(self, hidden: bool) -> None:
         """For models that only fill gaps, or only reconstruct what they are shown."""
         if self.spec.hidden_targets != hidden:

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from tsbench.models.base import Anchored, Backbone, Estimator
+from tsbench.history import Archive
+from tsbench.models.base import Anchored, Backbone, Estimator, Forecaster, Model, Source
 from tsbench.models.heads.base import Head, Output, stratified_uniform
 from tsbench.models.heads.gaussian import GaussianHead
+from tsbench.models.layers.covariates import CovariateEffect
 from tsbench.models.layers.normalise import standardise
 from tsbench.models.layers.readout import Readout
 from tsbench.spec import Batch, Fitting, Inputs, Prediction, batch_size_for
 
 TARGETS_SHOWN_TO_HEAD = 200_000
+REMEMBERED_CELLS = 2**24
 
 
 class Predictor(nn.Module, ABC):
@@ -28,41 +31,71 @@ class Predictor(nn.Module, ABC):
         self.register_buffer("one", torch.ones(1, 1, self.spec.outputs), persistent=False)
 
     @abstractmethod
-    def fit(self, data: Fitting) -> None:
-        """Everything that is learned before, or instead of, gradient steps."""
+    def fit(self, data: Fitting, again: bool = False) -> None:
+        """Everything that is learned before, or instead of, gradient steps. `again` keeps what validation chose."""
 
     @abstractmethod
     def output(self, inputs: Inputs) -> Output: ...
 
+    @property
+    @abstractmethod
+    def model(self) -> Model: ...
+
+    @property
+    def reads(self) -> set[Source]:
+        return set(self.model.reads)
+
     def forward(self, batch: Batch) -> Tensor:
         """The training loss."""
+        loss = self.loss(batch)
+        auxiliary = self.model.auxiliary_loss()
+        return loss if auxiliary is None else loss + auxiliary
+
+    def loss(self, batch: Batch) -> Tensor:
         return self.head.loss(self.output(batch.inputs), batch.target, batch.mask)
 
-    def predict(self, inputs: Inputs, draws: int = 0) -> Prediction:
-        return self._read(self.output(inputs), draws)
+    def predict(self, inputs: Inputs, draws: int = 0, windows: Tensor | None = None) -> Prediction:
+        """The numbers of the `windows` seed their samples."""
+        return self._read(self.output(inputs), draws, windows)
 
     def predict_with_loss(self, batch: Batch, draws: int) -> tuple[Prediction, Tensor]:
         output = self.output(batch.inputs)
-        return self._read(output, draws), self.head.loss(output, batch.target, batch.mask)
+        return self._read(output, draws, batch.rows), self.head.loss(output, batch.target, batch.mask)
 
-    def _read(self, output: Output, draws: int) -> Prediction:
+    def _read(self, output: Output, draws: int, windows: Tensor | None) -> Prediction:
         point = output.restore(self.head.point(output.parameters))
         if not (draws and self.head.probabilistic):
             return Prediction(point)
-        uniform = stratified_uniform(draws, self.spec).to(point.device)
+        # A path joins the draws of its cells. Other samples are read cell by cell, so their order cannot matter.
+        uniform = stratified_uniform(draws, self.spec, windows if self.spec.joint else None).to(point.device)
         return Prediction(point, output.restore(self.head.sample(output.parameters, uniform)).transpose(0, 1))
 
 
 class Network(Predictor):
-    """Instance normalisation, backbone, readout, head."""
+    """The effect of covariates, instance normalisation, backbone, readout, head."""
 
     def __init__(self, backbone: Backbone, head: Head) -> None:
         super().__init__(head)
         self.backbone = backbone
         self.readout = Readout(backbone, head.size)
+        covariates = self.spec.known or self.spec.static
+        self.effect = CovariateEffect(self.spec) if covariates and "known" not in backbone.reads else None
 
-    def fit(self, data: Fitting) -> None:
-        self.backbone.fit(data)
+    @property
+    def model(self) -> Model:
+        return self.backbone
+
+    @property
+    def reads(self) -> set[Source]:
+        return super().reads | {"known", "static"}
+
+    def fit(self, data: Fitting, again: bool = False) -> None:
+        if again:
+            self.backbone.refit(data)
+        else:
+            self.backbone.fit(data)
+        if self.effect:
+            self.effect.fit(data.train)
         self.head.fit(self._standardised_targets(data))
 
     def _standardised_targets(self, data: Fitting) -> Iterator[Tensor]:
@@ -74,6 +107,13 @@ class Network(Predictor):
 
     def encode(self, inputs: Inputs) -> Anchored:
         """The backbone's features, with the location and scale that put its outputs in the target's terms."""
+        if not self.effect:
+            return self._encode(inputs)
+        inputs, future_effect = self.effect(inputs)
+        features, loc, scale = self._encode(inputs)
+        return Anchored(features, loc + future_effect, scale)
+
+    def _encode(self, inputs: Inputs) -> Anchored:
         targeted = slice(-self.spec.outputs, None)
         loc, scale = self.zero, self.one
         if self.backbone.normalise:
@@ -92,7 +132,7 @@ class Network(Predictor):
         parameters = self.readout(features, inputs.observed).float()
         if self.backbone.trust < 1 and not self.training:  # moving the frame keeps a distribution's spread
             loc = loc - (1 - self.backbone.trust) * scale * self.head.point(parameters).flatten(-2)
-        return Output(parameters, loc.float(), scale.float(), framed=loc is not self.zero)
+        return Output(parameters, loc.float(), scale.float(), loc is not self.zero, inputs.zero)
 
 
 class Fitted(Predictor):
@@ -103,10 +143,22 @@ class Fitted(Predictor):
     def __init__(self, estimator: Estimator, head: Head) -> None:
         super().__init__(head)
         self.estimator = estimator
+        # Forecasts from a whole history are costly, and the same held-out windows are asked for several times.
+        self._remembered: dict[tuple[Archive, bytes], Tensor] = {}
+        self.remembers = False  # a loaded model is asked once, and must not keep its callers' data
         if isinstance(head, GaussianHead):
             self.register_buffer("sigma", torch.ones(self.spec.horizon, self.spec.outputs))
 
-    def fit(self, data: Fitting) -> None:
+    @property
+    def model(self) -> Model:
+        return self.estimator
+
+    def fit(self, data: Fitting, again: bool = False) -> None:
+        self._remembered.clear()
+        self.remembers = not again
+        if again:
+            self.estimator.refit(data)
+            return  # validation errors are no longer out of sample, so the spread stays
         self.estimator.fit(data)
         if isinstance(self.head, GaussianHead):
             squares, counts = torch.zeros_like(self.sigma), torch.zeros_like(self.sigma)
@@ -117,6 +169,17 @@ class Fitted(Predictor):
             self.sigma = ((squares + squares.sum() / counts.sum()) / (counts + 1)).sqrt()
 
     def _values(self, inputs: Inputs) -> Tensor:
+        if not isinstance(self.estimator, Forecaster) or inputs.history is None:
+            return self._estimate(inputs)
+        key = inputs.history.archive, inputs.history.origins.cpu().numpy().tobytes()
+        if key in self._remembered:
+            return self._remembered[key]
+        values = self._estimate(inputs)
+        if self.remembers and (len(self._remembered) + 1) * values.numel() <= REMEMBERED_CELLS:
+            self._remembered[key] = values
+        return values
+
+    def _estimate(self, inputs: Inputs) -> Tensor:
         with torch.autocast(inputs.values.device.type, enabled=False):  # closed forms need full precision
             return self.estimator(inputs)[..., -(self.spec.classes or self.spec.outputs) :]
 
@@ -124,4 +187,4 @@ class Fitted(Predictor):
         parameters = self._values(inputs).unflatten(-1, (self.spec.groups, -1))
         if isinstance(self.head, GaussianHead):
             parameters = self.head.parameters_for(parameters, self.sigma.view_as(parameters[0]))
-        return Output(parameters, self.zero, self.one, framed=False)
+        return Output(parameters, self.zero, self.one, False, inputs.zero)

@@ -1,7 +1,8 @@
 """Windows over pedestrian tracks, and the frame in which a model sees them."""
 
+import copy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import torch
@@ -66,6 +67,12 @@ class TrackWindows(Samples):
     def __len__(self) -> int:
         return len(self.now)
 
+    def thinned(self, view: View, count: int) -> Self:
+        """About `count` of the windows, evenly spread, in another view."""
+        some, stride = copy.copy(self), 1 + len(self) // count
+        some.view, some.now, some.nearby = view, self.now[::stride], self.nearby[::stride]
+        return some
+
     def paths(self, rows: Tensor) -> Tensor:
         """[B, L + H, 2] positions, less the centre."""
         return self.positions[(self.now[rows.to(self.device), None] + self.offsets).clamp(max=len(self.age) - 1)]
@@ -92,11 +99,16 @@ class TrackWindows(Samples):
         past, future = values[:, : -view.horizon], values[:, -view.horizon :]
         inputs = Inputs(past, everywhere(past))
         if view.residual:
-            change = (past[:, -1:] - past[:, -2:][:, :1]) * (view.input_type == "position")
-            inputs = inputs._replace(prior=past[:, -1:] + change * self.offsets[view.lookback :, None])
+            inputs = inputs._replace(prior=self._constant_velocity(past))
         if view.neighbours:
             inputs = inputs._replace(neighbours=self._neighbours(rows, distortion, paths, rotation))
         return Batch(inputs, future, everywhere(future), rows)
+
+    def _constant_velocity(self, past: Tensor) -> Tensor:
+        last = past[:, -1:]
+        if self.view.input_type == "speed":
+            return last.expand(-1, self.view.horizon, -1)
+        return last + (last - past[:, -2:-1]) * self.offsets[self.view.lookback :, None]
 
     def _augment(self, paths: Tensor, how: Augmentation) -> tuple[Tensor, Tensor]:
         stretch, flip, noisy = torch.rand(3, len(paths), device=self.device)

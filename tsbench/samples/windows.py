@@ -14,24 +14,28 @@ from tsbench.masks import everywhere
 from tsbench.spec import Batch, Inputs, Samples, Spec
 
 
+def padded(table: np.ndarray, spec: Spec) -> Tensor:
+    """With room beyond either end, so that the window before row i starts at index i."""
+    return torch.from_numpy(np.pad(table, ((spec.lookback, spec.horizon), (0, 0)), "edge"))
+
+
 class Rows:
     """A panel's scaled values and calendar as tensors, shared by the windows of all splits."""
 
     def __init__(self, panel: Panel, scaler: Scaler, spec: Spec) -> None:
-        def padded(table: np.ndarray) -> np.ndarray:
-            """With room beyond either end, so that the window before row i starts at index i."""
-            return np.pad(table, ((spec.lookback, spec.horizon), (0, 0)), "edge")
-
+        self.panel, self.scaler = panel, scaler
         # Each channel's steps lie together, since most models map along time.
-        values = torch.from_numpy(padded(np.asfortranarray(scaler.scale(panel))))
+        values = padded(np.asfortranarray(scaler.scale(panel)), spec)
         self.observed = ~values.isnan()
         self.gaps_before = np.r_[0, (~self.observed.numpy().all(1)).cumsum()]
         self.values = values.nan_to_num_(0)
         self.time = self.date = self.phase = None
         if panel.times is not None and spec.calendar:
-            self.time = torch.from_numpy(padded(calendar.time_features(panel.times, spec.calendar)))
-            self.date = torch.from_numpy(padded(calendar.date_fields(panel.times)))
-            self.phase = torch.from_numpy(calendar.phases(panel.times, Step.parse(str(panel.step)), spec.season))
+            positions, distinct = panel.times.factorize()  # many series share few dates
+            self.time = padded(calendar.time_features(distinct, spec.calendar)[positions], spec)
+            self.date = padded(calendar.date_fields(distinct)[positions], spec)
+            phases = calendar.phases(distinct, Step.parse(str(panel.step)), spec.season)
+            self.phase = torch.from_numpy(phases[positions])
 
     def to(self, device: torch.device) -> None:
         vars(self).update({name: value.to(device) for name, value in vars(self).items() if torch.is_tensor(value)})
@@ -44,7 +48,7 @@ def cut(rows: Tensor, starts: Tensor, length: int) -> Tensor:
 
 
 class Windows(Samples):
-    """A look-back before each origin, and the horizon from it. Rows outside first:last count as missing."""
+    """A look-back before each origin, and the horizon from it. Rows outside a window's `limits` count as missing."""
 
     def __init__(
         self, rows: Rows, spec: Spec, origins: np.ndarray, limits: tuple[np.ndarray, np.ndarray] | None = None
@@ -64,14 +68,21 @@ class Windows(Samples):
         self.rows.to(device)
         return super().to(device)
 
+    def inside(self, origins: Tensor, limits: Tensor) -> Tensor:
+        """[B, steps, 1]"""
+        wanted = origins[:, None] + self.offsets
+        return ((wanted >= limits[:, :1]) & (wanted < limits[:, 1:]))[..., None]
+
+    def scaled_values(self, origins: Tensor) -> Tensor:
+        return cut(self.rows.values, origins, len(self.offsets))
+
     def gather(self, origins: Tensor, limits: Tensor | None) -> tuple[Inputs, Tensor, Tensor]:
         """The inputs, and the values and mask of the steps after them."""
-        rows, lookback, length = self.rows, self.spec.lookback, len(self.offsets)
-        values = cut(rows.values, origins, length)
-        observed = everywhere(values) if self.complete else cut(rows.observed, origins, length)
+        rows, lookback = self.rows, self.spec.lookback
+        values = self.scaled_values(origins)
+        observed = everywhere(values) if self.complete else cut(rows.observed, origins, len(self.offsets))
         if limits is not None:
-            wanted = origins[:, None] + self.offsets
-            observed = observed & ((wanted >= limits[:, :1]) & (wanted < limits[:, 1:]))[..., None]
+            observed = observed & self.inside(origins, limits)
             values *= observed
         inputs = Inputs(values[:, :lookback], observed[:, :lookback])
         if rows.time is not None and rows.date is not None and rows.phase is not None:
@@ -85,26 +96,3 @@ class Windows(Samples):
         if self.spec.target == "future":
             return Batch(inputs, future, mask, rows)
         return Batch(inputs, inputs.values, inputs.observed, rows)
-
-
-def ranges(starts: np.ndarray, ends: np.ndarray, stride: int = 1) -> np.ndarray:
-    """range(start, end, stride) for every pair, end to end."""
-    counts = np.maximum(0, -(-(ends - starts) // stride))
-    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.repeat(starts, counts) + within * stride
-
-
-def between(starts: np.ndarray, ends: np.ndarray, rows: int) -> np.ndarray:
-    inside = np.zeros(rows, bool)
-    inside[ranges(starts, ends)] = True
-    return inside
-
-
-def covering(starts: np.ndarray, ends: np.ndarray, length: int, stride: int) -> np.ndarray:
-    """The ends of windows that cover each span, its tail included. A short span's window reaches back."""
-    return np.union1d(ranges(starts + length, ends, stride), ends[ends > starts])
-
-
-def latest_share(starts: np.ndarray, ends: np.ndarray, share: float) -> np.ndarray:
-    """Where the latest share of each span starts."""
-    return ends - np.ceil((ends - starts) * share - 1e-9).astype(int)

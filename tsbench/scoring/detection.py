@@ -1,4 +1,4 @@
-"""Scores of an anomaly detector on one series."""
+"""Scores of an anomaly detector against labels."""
 
 import numpy as np
 
@@ -13,8 +13,10 @@ def events(flags: np.ndarray) -> np.ndarray:
 
 
 def precision_recall_f1(labels: np.ndarray, flags: np.ndarray) -> tuple[float, float, float]:
-    hits = float((labels & flags).sum())
-    return hits / max(1, flags.sum()), hits / labels.sum(), 2 * hits / (flags.sum() + labels.sum())
+    from sklearn.metrics import precision_recall_fscore_support
+
+    precision, recall, f1, _ = precision_recall_fscore_support(labels, flags, average="binary", zero_division=0)
+    return float(precision), float(recall), float(f1)
 
 
 def point_adjust(labels: np.ndarray, flags: np.ndarray) -> np.ndarray:
@@ -24,10 +26,9 @@ def point_adjust(labels: np.ndarray, flags: np.ndarray) -> np.ndarray:
 
 
 def average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
-    order = np.argsort(-scores)
-    last_of_tie = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    hits = np.cumsum(labels[order])[last_of_tie]
-    return float((np.diff(hits, prepend=0) * hits / (last_of_tie + 1)).sum() / hits[-1])
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(labels, np.nan_to_num(scores)))
 
 
 def vus_pr(labels: np.ndarray, scores: np.ndarray, window: int) -> float:
@@ -61,13 +62,18 @@ def vus_pr(labels: np.ndarray, scores: np.ndarray, window: int) -> float:
     return float(np.mean(areas))
 
 
-def detection_scores(labels: np.ndarray, scores: np.ndarray, flags: np.ndarray, window: int) -> Scores:
-    precision, recall, f1 = precision_recall_f1(labels, flags)
+def detection_scores(labels: list[np.ndarray], scores: list[np.ndarray], limits: np.ndarray, window: int) -> Scores:
+    """Of several series. Flags are counted over all of them, so that a false alarm counts wherever it is. Rankings
+    can only be judged within a series that has an anomaly, and are averaged over those."""
+    flags = [own > limit for own, limit in zip(scores, limits, strict=True)]
+    adjusted = [point_adjust(truth, flagged) for truth, flagged in zip(labels, flags, strict=True)]
+    ranked = [(truth, np.nan_to_num(own)) for truth, own in zip(labels, scores, strict=True) if truth.any()]
+    precision, recall, f1 = precision_recall_f1(np.concatenate(labels), np.concatenate(flags))
     return {
         "precision": precision,
         "recall": recall,
         "f1": f1,
-        "pr_auc": average_precision(labels, scores),
-        "vus_pr": vus_pr(labels, scores, window),
-        "f1_point_adjusted": precision_recall_f1(labels, point_adjust(labels, flags))[2],
+        "pr_auc": float(np.mean([average_precision(truth, own) for truth, own in ranked])),
+        "vus_pr": float(np.mean([vus_pr(truth, own, window) for truth, own in ranked])),
+        "f1_point_adjusted": precision_recall_f1(np.concatenate(labels), np.concatenate(adjusted))[2],
     }

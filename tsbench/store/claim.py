@@ -22,6 +22,7 @@ Identity = dict[str, str]
 PRODUCTS = (
     "result.json",
     "task.json",
+    "refit.json",
     "history.json",
     "charts.json",
     "pred.npy",
@@ -31,6 +32,7 @@ PRODUCTS = (
     "losses.npy",
     "backtest.csv",
     "scores_by_series.csv",
+    "scores_by_step.csv",
     "checkpoints",
     "plots",
     "evaluation",
@@ -103,7 +105,7 @@ def _is_whole(folder: RunFolder) -> bool:
         return False
     # A checkpoint is a zip file, whose index is at its end.
     best, refit = (folder.path / name for name in MODELS)
-    return zipfile.is_zipfile(best) and (zipfile.is_zipfile(refit) or not refit.exists())
+    return zipfile.is_zipfile(best) and (zipfile.is_zipfile(refit) or not folder.has("refit"))
 
 
 @contextmanager

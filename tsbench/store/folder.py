@@ -36,12 +36,13 @@ class RunFolder:
 
     def read(self, name: str) -> Any:
         try:
-            return read_json(self.path / f"{name}.json")
+            content = read_json(self.path / f"{name}.json")
         except (OSError, ValueError) as error:
             raise UserError(f"{self.path} is not a whole run folder: {name}.json is missing or damaged.") from error
+        return migrations.result(content) if name == "result" else content
 
     def write(self, name: str, value: Any) -> None:
-        write_json(self.path / f"{name}.json", value, indent=None if name in ("task", "charts") else 1)
+        write_json(self.path / f"{name}.json", value, indent=None if name in ("task", "refit", "charts") else 1)
 
     def format(self) -> int:
         found = self.read("identity").get("format")
@@ -59,6 +60,10 @@ class RunFolder:
         if not isinstance(settings, dict):
             raise UserError(f"{self.path} is not a run folder: config.yaml is missing or damaged.")
         return migrations.settings(settings, self.format())
+
+    def terms(self) -> dict[str, Any]:
+        """task.json: the terms in which the models were fitted."""
+        return migrations.terms(self.read("task"), self.format())
 
     def is_set_aside(self) -> bool:
         """Whether this is an earlier or a coming version of the run whose folder it lies in."""

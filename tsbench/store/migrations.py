@@ -18,12 +18,48 @@ MOVED = {
     "data.tracks.": "data.sources.eth_ucy.",
     "data.": "data.sources.",
 }
+# The two forecasting tasks have become presets of one.
+PRESETS: dict[str, dict[str, Any]] = {
+    "tsbench.tasks.long_term_forecast.LongTermForecast": {"preset": "long"},
+    "tsbench.tasks.short_term_forecast.ShortTermForecast": {"preset": "short", "centre": False},
+}
+SMD_URL = "https://raw.githubusercontent.com/NetManAIOps/OmniAnomaly/7fb0e0acf89ea49908896bcc9f9e80fcfff6baf4/ServerMachineDataset"
 
 
 def settings(saved: dict[str, Any], found_format: int) -> dict[str, Any]:
     """The content of config.yaml."""
-    if found_format == 1:
-        return _with_moved_targets(saved)
+    if found_format > 1:
+        return saved
+    moved = _with_moved_targets(saved)
+    task, dataset = moved.get("task", {}), moved.get("dataset", {})
+    if preset := PRESETS.get(task.get("_target_")):
+        task |= preset | {"_target_": "tsbench.tasks.forecast.task.Forecast"}
+    if moved.get("trainer", {}).get("refit"):  # it meant the validation cases, before the test
+        moved["trainer"]["refit"], task["fit_on_validation"] = False, True
+    if "machines" in dataset:  # SMD was one of the arrays
+        moved["dataset"] = {"_target_": "tsbench.data.sources.monitored.Smd", "root": dataset["root"], "url": SMD_URL}
+    return moved
+
+
+def terms(saved: dict[str, Any], found_format: int) -> dict[str, Any]:
+    """The content of task.json."""
+    if found_format > 1:
+        return saved
+    spec, state, calibration = saved["spec"], saved["state"], {}
+    if "thresholds" in state:
+        calibration["thresholds"] = state.pop("thresholds")
+    if spec["target"] == "future" and not spec["joint"]:
+        columns = state["layout"]["columns"]
+        state["roles"] = {"past": columns[: -spec["outputs"]], "targets": columns[-spec["outputs"] :]}
+    return {"spec": spec, "state": state, "calibration": calibration}
+
+
+def result(saved: Any) -> Any:
+    """The content of result.json."""
+    if isinstance(saved, dict) and saved.get("format") == 1 and saved.get("task") == "long_term_forecast":
+        for scores in (*saved["metrics"].values(), *saved["baselines"].values()):
+            if scores.get("mape") is not None:
+                scores["mape"] *= 100  # it was a fraction
     return saved
 
 

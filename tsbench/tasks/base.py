@@ -1,36 +1,78 @@
-"""The interface of a task."""
+"""The interface of a task: it poses a problem, and answers a file."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
-from torch import Tensor
 
 from tsbench.chart import Chart
-from tsbench.data.source import Kind
+from tsbench.data.reading.file import File
+from tsbench.data.source import Kind, Source
+from tsbench.learning.lesson import Lesson
 from tsbench.models.base import Estimator
+from tsbench.models.base import Source as Reading
+from tsbench.scoring.base import Calibration, Scorer
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.metrics import Scores
 from tsbench.spec import Samples, Spec, Target
 
-if TYPE_CHECKING:
-    from tsbench.data.reading.file import File
-
 Share = Annotated[float, Field(gt=0, le=1)]
-EXAMPLES = 6
+Protocol = Literal["strict", "published"]
+State = dict[str, Any]  # plain values: all that `answer` needs of the training data
 
 
-@dataclass
-class Record:
-    """Where scoring leaves what it has besides scores."""
+@dataclass(frozen=True)
+class Posed:
+    """The terms in which a model was fitted. They are saved with it."""
 
-    folder: Path
-    charts: list[Chart] = field(default_factory=list)
+    spec: Spec
+    state: State
+    calibration: Calibration = field(default_factory=dict)
+
+
+def uncalibrated(evaluate: Evaluator) -> Calibration:
+    return {}
+
+
+@dataclass(frozen=True)
+class Problem:
+    lesson: Lesson
+    state: State
+    test: Scorer
+    shown: tuple[str, ...]  # scores for tables, the leading one first
+    baselines: dict[str, Estimator]
+    setting: dict[str, Any] = field(default_factory=dict)  # such as the horizon: what a table has rows for
+    calibrate: Callable[[Evaluator], Calibration] = uncalibrated  # for a fitted model, before its test
+    chance: Callable[[], dict[str, Scores]] = dict  # test scores of baselines that are no model
+    train_and_val: Samples | None = None  # to fit again on, between validation and the test
+    offers: dict[Reading, list[str]] = field(default_factory=dict)  # what a model could ignore, by name
+    tested_series: int | None = None
+    notes: list[str] = field(default_factory=list)  # what a reader of the scores must know
+
+    @property
+    def spec(self) -> Spec:
+        return self.lesson.spec
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The problem again, with every row to learn from."""
+
+    lesson: Lesson
+    state: State
+    backtests: tuple[Scorer, ...] = ()  # held-out parts whose errors an ensemble may now learn from
+    # From the tested model and the refitted one. None keeps the tested model's calibration.
+    calibrate: Callable[[Evaluator, Evaluator], Calibration] | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    file: File
+    draws: int = 0
+    future: Any = None  # a file or frame of known covariates
 
 
 @dataclass
@@ -41,68 +83,22 @@ class Answer:
 
 
 class Task(ABC):
-    """A dataclass of options. `prepare` sets the three attributes below; a saved run restores the first two."""
+    """A frozen dataclass of options."""
 
-    spec: Spec
-    state: dict[str, Any]  # plain values: all that `answer` needs of the training data
-    samples: dict[str, Samples]
-
-    kind: ClassVar[Kind]
     target: ClassVar[Target]
-    shown: ClassVar[tuple[str, ...]]  # scores for tables, the leading one first
-    criterion: ClassVar[str]  # the validation score that compares runs
-    published = False
+    kind: ClassVar[Kind]
+
+    def kind_in(self, source: Source) -> Kind:
+        """Which of the source's kinds of data to read."""
+        return self.kind
 
     @abstractmethod
-    def prepare(self, data: Any) -> None:
-        """Split the data, fit what is fitted on the training part, and make the samples."""
+    def pose(self, data: Any, like: Posed | None = None) -> Problem:
+        """Split the data and scale it. With `like`, in the terms of a saved run."""
 
     @abstractmethod
-    def score(self, evaluate: Evaluator, split: str, record: Record | None = None) -> Scores: ...
+    def pose_whole(self, data: Any, tested: Problem) -> Refit: ...
 
     @abstractmethod
-    def baselines(self) -> dict[str, Estimator]: ...
-
-    @abstractmethod
-    def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
-        """Apply a trained model to a new file."""
-
-    def chance(self) -> dict[str, Scores]:
-        """Test scores of baselines that are no model."""
-        return {}
-
-    def monitor(self) -> str:
-        """The validation score that chooses the epoch."""
-        return self.criterion
-
-    def columns(self) -> tuple[str, ...]:
-        return self.shown
-
-    def watched(self) -> dict[str, str]:
-        """Splits besides validation that are scored after each epoch, by the name of their curves."""
-        return {}
-
-    def setting(self) -> dict[str, Any]:
-        """What must be equal, besides the data and the protocol, for two runs' scores to be comparable."""
-        return {"horizon": self.spec.horizon} if self.target == "future" else {}
-
-
-class Means:
-    """Running means, so that scoring keeps one batch in memory."""
-
-    def __init__(self) -> None:
-        self.sums: defaultdict[str, float] = defaultdict(float)
-        self.counts: defaultdict[str, int] = defaultdict(int)
-
-    def add(self, name: str, values: Tensor, count: int | None = None) -> None:
-        """Give `count` where the cells that do not count have been zeroed."""
-        self.sums[name] += float(values.sum())
-        self.counts[name] += values.numel() if count is None else count
-
-    def scores(self) -> Scores:
-        return {name: total / self.counts[name] for name, total in self.sums.items() if self.counts[name]}
-
-
-def example_rows(count: int) -> set[int]:
-    """Evenly spread samples to draw: the same ones for every model."""
-    return set(np.linspace(0, count - 1, EXAMPLES).astype(int).tolist())
+    def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
+        """Apply a fitted model to a new file."""

@@ -1,172 +1,137 @@
 """Name the class of a short series."""
 
 import logging
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 from pydantic import Field
-from torch import Tensor
 
 from tsbench.chart import Chart
 from tsbench.data import terms
 from tsbench.data.kinds import Cases, CaseSplits, Panel
-from tsbench.data.limits import check_shape
-from tsbench.data.scaling import Scaler
+from tsbench.data.scaling import Scaler, Standard
+from tsbench.data.splits import stratified
 from tsbench.errors import UserError
-from tsbench.models.base import Estimator
+from tsbench.learning.lesson import Lesson
 from tsbench.models.estimators.majority import Majority
-from tsbench.models.layers.gaps import interpolate
+from tsbench.samples.cases import CaseSamples
+from tsbench.scoring.base import EXAMPLES
+from tsbench.scoring.classification import ClassScorer, probabilities_of
 from tsbench.scoring.evaluator import Evaluator
-from tsbench.scoring.metrics import Scores
-from tsbench.spec import Batch, Inputs, Samples, Spec
+from tsbench.spec import Spec
 from tsbench.tasks import series
-from tsbench.tasks.base import EXAMPLES, Answer, Record, Share, Task
-
-if TYPE_CHECKING:
-    from tsbench.data.reading.file import File
+from tsbench.tasks.base import Answer, Posed, Problem, Protocol, Question, Refit, Share, Task
 
 log = logging.getLogger(__name__)
 TEST_SHARE = 0.2
 
 
-class CaseSamples(Samples):
-    """Cases padded on the right. Gaps are interpolated but stay unobserved; an overlong case is resampled."""
-
-    def __init__(self, panel: Panel, chosen: np.ndarray, scaler: Scaler, length: int, labels: list[str]) -> None:
-        check_shape("The padded cases", len(chosen) * length, len(panel.columns))
-        scaled, self.labels = scaler.scale(panel), [labels[case] for case in chosen] if labels else []
-        self.values = torch.zeros(len(chosen), length, len(panel.columns))
-        self.observed = torch.zeros_like(self.values, dtype=torch.bool)
-        for row, case in enumerate(chosen):
-            values = torch.from_numpy(scaled[None, panel.bounds[case] : panel.bounds[case + 1]])
-            observed = ~values.isnan()
-            values = interpolate(values.nan_to_num(0), observed)
-            if values.shape[1] > length:
-                values = torch.nn.functional.interpolate(values.mT, length, mode="linear", align_corners=True).mT
-                observed = observed[:, torch.linspace(0, observed.shape[1] - 1, length).round().long()]
-            self.values[row, : values.shape[1]], self.observed[row, : values.shape[1]] = values, observed
-        self.classes = torch.zeros(len(chosen), dtype=torch.long)
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def batch(self, rows: Tensor) -> Batch:
-        target = self.classes[rows, None, None]
-        return Batch(Inputs(self.values[rows], self.observed[rows]), target, torch.ones_like(target).bool(), rows)
+class Rules(NamedTuple):
+    validates_on_test: bool
+    measures_test: bool  # test cases are scaled by their own statistics, and help set the length
+    monitor: str
 
 
-def stratified(labels: np.ndarray, cases: np.ndarray, share: float, spare: int) -> tuple[np.ndarray, np.ndarray]:
-    """A share of each class, at least one case but leaving `spare`, and the rest. It is the same for every seed."""
-    shuffled = np.random.default_rng(0).permutation(cases)
-    members = (shuffled[labels[shuffled] == label] for label in np.unique(labels[cases]))
-    taken = np.concatenate([own[: min(max(1, round(share * len(own))), len(own) - spare)] for own in members])
-    return np.sort(taken), np.setdiff1d(cases, taken)
+# On a few dozen cases accuracy moves in steps too coarse to choose an epoch by.
+RULES = {"strict": Rules(False, False, "nll"), "published": Rules(True, True, "accuracy")}
 
 
-def _fit_scaler(panel: Panel, cases: np.ndarray) -> Scaler:
-    return Scaler.standard(Panel.of({"": panel.values}), np.isin(panel.series_of_row, cases))
-
-
-@dataclass
+@dataclass(frozen=True)
 class Classification(Task):
     val_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.2
     train_fraction: Share = 1.0
+    fit_on_validation: bool = False
+    protocol: Protocol = "strict"
 
     kind = "cases"
     target = "label"
-    shown = ("accuracy", "f1")
-    criterion = "accuracy"
 
-    def prepare(self, data: CaseSplits) -> None:
-        own, other = data.train, data.test or data.train
-        if not own.labels or not other.labels:
+    def pose(self, data: CaseSplits, like: Posed | None = None) -> Problem:
+        rules, own, other = RULES[self.protocol], data.train, data.test or data.train
+        if like:
+            own, other = (
+                replace(cases, panel=cases.panel.with_columns(like.state["layout"]["columns"]))
+                for cases in (own, other)
+            )
+        _require_channels(other.panel, len(own.panel.columns))
+        train, val, test, classes = self._split(data)
+        scaler = test_scaler = _fit_scaler(own.panel, train)
+        length = int(np.delete(own.panel.lengths, [] if data.test else test).max())
+        if rules.measures_test:
+            test_scaler, length = _fit_scaler(other.panel, test), max(length, int(other.panel.lengths[test].max()))
+        spec = Spec("label", length, 1, len(own.panel.columns), 1, classes=len(classes))
+
+        def samples(chosen: np.ndarray) -> CaseSamples:
+            return CaseSamples(own, chosen, scaler, length, classes)
+
+        tested = ClassScorer(CaseSamples(other, test, test_scaler, length, classes), classes)
+        validated = tested if rules.validates_on_test else ClassScorer(samples(val if len(val) else train), classes)
+        return Problem(
+            Lesson(spec, samples(train), validated, "accuracy", rules.monitor),
+            series.state_of(own.panel, scaler) | {"classes": classes},
+            tested,
+            ("accuracy", "f1"),
+            {"majority": Majority(spec)},
+            train_and_val=samples(np.union1d(train, val)) if self.fit_on_validation else None,
+        )
+
+    def pose_whole(self, data: CaseSplits, tested: Problem) -> Refit:
+        """Every case of the file. A test file of its own stays unseen, as its user may well classify it next."""
+        cases, classes = data.train, tested.state["classes"]
+        known = np.flatnonzero(np.isin(cases.labels, classes))
+        chosen, _ = stratified(np.array(cases.labels), known, self.train_fraction, spare=0)
+        train = CaseSamples(cases, chosen, Scaler.from_state(tested.state["scaler"]), tested.spec.lookback, classes)
+        return Refit(replace(tested.lesson, train=train), tested.state)
+
+    def _split(self, data: CaseSplits) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+        """The training, validation and test cases, and the classes."""
+        if not data.train.labels or (data.test and not data.test.labels):
             raise UserError("The cases have no class labels; training and testing need them (dataset.label).")
-        self._require_channels(other.panel, len(own.panel.columns))
-        labels, known, test = np.array(own.labels), np.arange(len(own.labels)), np.arange(len(other.labels))
-        if not data.test:
-            test, known = stratified(labels, known, TEST_SHARE, spare=1)
+        labels = np.array(data.train.labels)
+        if data.test:
+            test, known = np.arange(len(data.test.labels)), np.arange(len(labels))
+        else:
+            test, known = stratified(labels, np.arange(len(labels)), TEST_SHARE, spare=1)
         classes = sorted(map(str, set(labels[known])))
         if len(classes) < 2 or not len(test):
             raise UserError(
                 f"{len(labels)} cases of {len(classes)} classes are too few; two classes of two are needed."
             )
-        val, train = (known[:0], known) if self.published else stratified(labels, known, self.val_fraction, spare=1)
+        val, train = known[:0], known
+        if not RULES[self.protocol].validates_on_test:
+            val, train = stratified(labels, known, self.val_fraction, spare=1)
+            if not len(val):
+                log.warning("No class has a case to spare, so validation scores are those of the training cases.")
         train, _ = stratified(labels, train, self.train_fraction, spare=0)
-        scaler = test_scaler = _fit_scaler(own.panel, train)
-        length = int(own.panel.lengths[known].max())
-        if self.published:
-            test_scaler, length = (
-                _fit_scaler(other.panel, test),
-                max(length, int(other.panel.lengths[test].max())),
-            )
-        elif not len(val):
-            log.warning("No class has a case to spare, so validation scores are those of the training cases.")
-        self.spec = Spec("label", length, 1, len(own.panel.columns), 1, classes=len(classes))
-        self.state = series.state_of(own.panel, scaler) | {"classes": classes}
+        return train, val, test, classes
 
-        def samples(cases: Cases, chosen: np.ndarray, scaled_by: Scaler = scaler) -> CaseSamples:
-            made = CaseSamples(cases.panel, chosen, scaled_by, length, cases.labels)
-            made.classes = torch.from_numpy(pd.Index(classes).get_indexer(made.labels)).clamp(min=0)
-            return made
-
-        self.samples = {"train": samples(own, train), "test": samples(other, test, test_scaler)}
-        self.samples["val"] = self.samples["test"] if self.published else samples(own, val if len(val) else train)
-        self.samples["train_and_val"] = samples(own, np.union1d(train, val))
-
-    @staticmethod
-    def _require_channels(panel: Panel, channels: int) -> None:
-        if len(panel.columns) != channels:
-            raise UserError(f"These cases have {len(panel.columns)} channels and the training cases {channels}.")
-
-    def monitor(self) -> str:
-        """On a few dozen cases accuracy moves in steps too coarse to choose an epoch by."""
-        return "accuracy" if self.published else "nll"
-
-    def _cases(self, split: str) -> CaseSamples:
-        cases = self.samples[split]
-        assert isinstance(cases, CaseSamples)
-        return cases
-
-    def baselines(self) -> dict[str, Estimator]:
-        majority = Majority(self.spec)
-        majority.count(self._cases("train"))
-        return {"majority": majority}
-
-    def score(self, evaluate: Evaluator, split: str, record: Record | None = None) -> Scores:
-        cases = self._cases(split)
-        probabilities = torch.cat([prediction.point[:, 0] for _, prediction in evaluate(cases)]).numpy()
-        # A class that training never saw gets a row of its own, and can only be missed.
-        names = [*self.state["classes"], *sorted(set(cases.labels) - set(self.state["classes"]))]
-        truth, matrix = pd.Index(names).get_indexer(cases.labels), np.zeros((len(names), len(names)), int)
-        np.add.at(matrix, (truth, probabilities.argmax(1)), 1)
-        involved = matrix.sum(0) + matrix.sum(1)
-        padded = np.pad(probabilities, ((0, 0), (0, len(names) - self.spec.classes)))
-        if record:
-            record.charts.append(Chart("confusion matrix", matrix=matrix.tolist(), classes=names))
-            np.save(record.folder / "pred.npy", probabilities)
-            np.save(record.folder / "true.npy", truth)
-        return {
-            "accuracy": float(matrix.trace() / len(truth)),
-            "f1": float((2 * matrix.diagonal()[involved > 0] / involved[involved > 0]).mean()),
-            "nll": float(-np.log(padded[np.arange(len(truth)), truth].clip(1e-12)).mean()),
-        }
-
-    def answer(self, evaluate: Evaluator, file: "File", draws: int) -> Answer:
-        panel, classes = file.labelled_cases(like=self.state["layout"]).panel, self.state["classes"]
-        self._require_channels(panel, self.spec.channels)
-        terms.require_same_step(panel, self.state)
-        everything = np.arange(len(panel.ids))
-        scaler = _fit_scaler(panel, everything) if self.published else Scaler.from_state(self.state["scaler"])
-        cases = CaseSamples(panel, everything, scaler, self.spec.lookback, [])
-        probabilities = torch.cat([prediction.point[:, 0] for _, prediction in evaluate(cases)]).numpy()
+    def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
+        state = posed.state
+        panel, classes = question.file.labelled_cases(like=state["layout"]).panel, state["classes"]
+        _require_channels(panel, posed.spec.channels)
+        terms.require_same_step(panel, state)
+        everything, scaler = np.arange(len(panel.ids)), Scaler.from_state(state["scaler"])
+        if RULES[self.protocol].measures_test:
+            scaler = _fit_scaler(panel, everything)
+        cases = CaseSamples(Cases(panel, []), everything, scaler, posed.spec.lookback, classes)
+        probabilities = probabilities_of(evaluate, cases)
         table = terms.keys(panel, panel.bounds[:-1]).iloc[:, :-1]
         named = np.array(classes)[probabilities.argmax(1)]
-        table[self.state["layout"].get("label") or "class"] = named
+        table[state["layout"].get("label") or "class"] = named
         charts = [Chart(f"{name}: {label}") for name, label in zip(panel.ids[:EXAMPLES], named, strict=False)]
         for chart, span in zip(charts, panel.spans(), strict=False):
             for name, values in zip(panel.columns[:EXAMPLES], panel.values[span].T, strict=False):
                 chart.line(name, np.arange(len(values)), values)
         return Answer(table.join(pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])), charts)
+
+
+def _fit_scaler(panel: Panel, cases: np.ndarray) -> Scaler:
+    """One for all cases."""
+    return Standard().fit(Panel.of({"": panel.values}), np.isin(panel.series_of_row, cases)).filled()
+
+
+def _require_channels(panel: Panel, channels: int) -> None:
+    if len(panel.columns) != channels:
+        raise UserError(f"These cases have {len(panel.columns)} channels and the training cases {channels}.")

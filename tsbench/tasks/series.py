@@ -1,68 +1,75 @@
-"""What the tasks on series share: the split in time, the saved state, and the user's terms."""
+"""What the tasks on series share: the saved state, and what is said of the split."""
 
 import logging
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from tsbench.data import calendar
 from tsbench.data.kinds import Panel
-from tsbench.data.scaling import Scaler
+from tsbench.data.rows import count_rows
+from tsbench.data.scaling import Scaler, Scaling, score_units
+from tsbench.data.splits import Fold, Part
 from tsbench.data.steps import Step
 from tsbench.errors import UserError
+from tsbench.tasks.base import State
 
 log = logging.getLogger(__name__)
-PARTS = {"train": "training", "val": "validation", "test": "test"}
+PARTS: tuple[Part, ...] = ("training", "validation", "test")
+CUT_APART = "Most series end before the test period of the whole file, so each was cut at its own end."
 
 
-def split_in_time(panel: Panel, at_least: int) -> np.ndarray:
-    """[3, series] ends of the training, validation and test rows: the benchmark's, or 70 / 10 / 20.
-
-    Dated series are all cut at the same two times, so none is trained on a day on which another is tested.
-    """
-    starts, ends = panel.bounds[:-1], panel.bounds[1:]
-    if panel.borders:
-        return np.array(panel.borders)[:, None]
-
-    def cuts(rows: Any) -> tuple[Any, Any]:
-        test = rows - np.maximum((rows * 0.2).astype(int), at_least)
-        return np.maximum(np.minimum((rows * 0.7).astype(int), test - at_least), 0), np.maximum(test, 0)
-
-    clock = panel.counter if panel.times is None else panel.times.to_numpy()
-    if clock is None or len(panel.ids) == 1:
-        return np.array([*(starts + cut for cut in cuts(panel.lengths)), ends])
-    distinct = np.unique(clock)
-    moments = (distinct[cut] for cut in cuts(np.array(len(distinct))))
-    return np.array([*(starts + np.add.reduceat(clock < moment, starts, dtype=int) for moment in moments), ends])
+def listed(names: Sequence[object]) -> str:
+    shown = ", ".join(map(str, names[:10]))
+    return shown if len(names) <= 10 else f"{shown} and {len(names) - 10:,} more"
 
 
-def tell_split(panel: Panel, starts: np.ndarray, borders: np.ndarray) -> None:
-    sizes = " / ".join(f"{size:,}" for size in np.diff([starts, *borders], axis=0).sum(1))
-    tested = borders[1][borders[1] < borders[2]]
-    since = f", testing from {panel.times[tested].min()}" if panel.times is not None and len(tested) else ""
-    log.info("Split in time into %s training / validation / test rows%s.", sizes, since)
+def tell_split(panel: Panel, fold: Fold, tested: int) -> list[str]:
+    """Returns what the result must say too."""
+    sizes = " / ".join(f"{(end - start).sum():,}" for start, end in map(fold.span, PARTS))
+    since, firsts = "", fold.test[fold.test < fold.end]
+    if panel.times is not None and len(firsts) and not fold.apart:
+        since = f", from {panel.times[firsts].min()}"
+    count = f"{tested:,} of {len(panel.ids):,} series"
+    log.info("Split in time into %s training / validation / test rows. Testing %s%s.", sizes, count, since)
+    if not fold.apart:
+        return []
+    log.info(CUT_APART)
+    return [CUT_APART]
+
+
+def units_of_scores(scaling: Scaling, panel: Panel, fold: Fold, outputs: int) -> tuple[Scaler, Scaler, list[str]]:
+    """For validation and for the test, and a note on the targets that have none."""
+    val, test = score_units(scaling, panel, fold)
+    lacking = np.isnan(test.std[:, -outputs:]) & ~np.isnan(test.mean[:, -outputs:]) & (fold.val > fold.start)[:, None]
+    if np.isnan(val.std[fold.val < fold.test, -outputs:]).all():  # there is nothing that they could swamp
+        return val.filled(), test.filled(), []
+    if not lacking.any():
+        return val, test, []
+    names = [
+        f"{panel.ids[series]} {panel.columns[channel - outputs]}".strip() for series, channel in np.argwhere(lacking)
+    ]
+    return val, test, [f"Constant in the training rows, and so in no scaled score (mse, mae): {listed(names)}."]
 
 
 def calendar_of(panel: Panel) -> tuple[str, ...]:
     return () if panel.times is None else calendar.features_for(Step.parse(str(panel.step)))
 
 
-def require_observed(panel: Panel, rows: np.ndarray, part: str, columns: slice = slice(None)) -> None:
-    """Training needs every channel; scoring needs some value."""
-    seen = (~np.isnan(panel.values[:, columns]))[rows].any(0)
-    if not (seen.all() if part == "training" else seen.any()):
+def require_observed(panel: Panel, rows: np.ndarray, part: Part, columns: slice = slice(None)) -> np.ndarray:
+    """Training needs every channel; scoring needs some value. Returns which series have one."""
+    seen = ~np.isnan(panel.values[:, columns]) & rows[:, None]
+    by_channel = seen.any(0)
+    if not (by_channel.all() if part == "training" else by_channel.any()):
         raise UserError(
-            f"Column '{panel.columns[columns][seen.argmin()]}' has no value in the {part} rows. "
+            f"Column '{panel.columns[columns][by_channel.argmin()]}' has no value in the {part} rows. "
             "Choose the columns with dataset.columns, or cut the file to where it has data."
         )
+    return count_rows(seen.any(1), panel.bounds) > 0
 
 
-def state_of(panel: Panel, scaler: Scaler) -> dict[str, Any]:
-    return {
-        "layout": panel.layout | {"columns": panel.columns},
-        "step": panel.step,
-        "scaler": scaler.to_state(),
-    }
+def state_of(panel: Panel, scaler: Scaler) -> State:
+    return {"layout": panel.layout | {"columns": panel.columns}, "step": panel.step, "scaler": scaler.to_state()}
 
 
 def require_rows(panel: Panel, needed: int) -> None:

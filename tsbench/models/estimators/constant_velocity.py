@@ -10,6 +10,7 @@ from tsbench.spec import Inputs
 
 class ConstantVelocity(Estimator):
     targets = ("future",)
+    reads = ()
 
     def forward(self, inputs: Inputs) -> Tensor:
         recent = fill_forward(inputs.values, inputs.observed)[:, -2:]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from tsbench.models.base import Estimator
-from tsbench.spec import Fitting, Inputs, Samples, Spec
+from tsbench.spec import Fitting, Inputs, Spec
 
 
 class Majority(Estimator):
@@ -15,12 +15,9 @@ class Majority(Estimator):
         super().__init__(spec)
         self.register_buffer("counts", torch.ones(spec.classes))
 
-    def count(self, cases: Samples) -> None:
-        labels = torch.cat([batch.target.flatten() for batch in cases.batches(1024)])
-        self.counts = labels.bincount(minlength=self.spec.classes).float()
-
     def fit(self, data: Fitting) -> None:
-        self.count(data.train)
+        labels = torch.cat([batch.target.flatten() for batch in data.train.batches(1024)])
+        self.counts = labels.bincount(minlength=self.spec.classes).float()
 
     def forward(self, inputs: Inputs) -> Tensor:
         return self.counts.log().expand(len(inputs.values), 1, -1)

@@ -1,24 +1,23 @@
 """Baseline: repeat the last seasonally adjusted value. The M4 competition's reference forecast."""
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from tsbench.errors import UserError
-from tsbench.models.base import Estimator
-from tsbench.models.layers.gaps import fill_forward
-from tsbench.spec import Inputs, Spec
+from tsbench.data.seasonality import seasonal_indices
+from tsbench.history import History
+from tsbench.models.base import Forecaster
 
 
-class Naive2(Estimator):
-    targets = ("future",)
-
-    def __init__(self, spec: Spec) -> None:
-        super().__init__(spec)
-        if not spec.has_indices:
-            raise UserError("Naive2 needs each series' whole, uncentred past; here use model=seasonal_naive.")
-
-    def forward(self, inputs: Inputs) -> Tensor:
-        assert inputs.indices is not None
-        steps = torch.arange(-self.spec.lookback, self.spec.horizon, device=inputs.values.device)
-        past, future = inputs.indices[:, steps % self.spec.season].split([self.spec.lookback, self.spec.horizon], 1)
-        return fill_forward(inputs.values / past, inputs.observed)[:, -1:] * future
+class Naive2(Forecaster):
+    def forecast(self, history: History) -> np.ndarray:
+        horizon, outputs, season = self.spec.horizon, self.spec.outputs, self.spec.season
+        last = np.nan_to_num(history.last(1, filled=True)[..., -outputs:])
+        forecast = last.repeat(horizon, 1)
+        if season == 1:
+            return forecast
+        for window, length in enumerate(history.lengths):
+            past = history.take(slice(window, window + 1)).last(length)[0, :, -outputs:]
+            for channel, values in enumerate(past.T):
+                indices = seasonal_indices(values, season)
+                last_seen = -1 - np.isnan(values[::-1]).argmin()
+                forecast[window, :, channel] *= indices[np.arange(horizon) % season] / indices[last_seen % season]
+        return forecast

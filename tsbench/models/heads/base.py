@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cache
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +19,7 @@ class Output(NamedTuple):
     loc: Tensor  # [B, H or 1, O]
     scale: Tensor  # [B, 1, O]
     framed: bool = True  # false where loc is 0 and scale 1
+    zero: Tensor | None = None  # [B, 1, C] the data's 0 in the target's terms, where that is not 0
 
     def standardise(self, target: Tensor) -> Tensor:
         """[B, H, O] -> [B, H, G, dim]"""
@@ -50,7 +53,7 @@ class Head(nn.Module, ABC):
         """The single guess: [B, H, G, size] -> [B, H, G, dim]."""
 
     def sample(self, parameters: Tensor, uniform: Tensor) -> Tensor:
-        """Inverse transform sampling: uniform [draws, H, G, dim] -> [draws, B, H, G, dim]."""
+        """Inverse transform sampling: uniform [draws, B or 1, H, G, dim] -> [draws, B, H, G, dim]."""
         raise TypeError(f"{type(self).__name__} has no distribution")
 
     def feedback(self, vectors: Tensor) -> Tensor:
@@ -62,13 +65,24 @@ class Head(nn.Module, ABC):
         return mask.unflatten(-1, (self.spec.groups, -1)).all(-1)
 
 
-def stratified_uniform(draws: int, spec: Spec) -> Tensor:
-    """[draws, H, G, dim] holding the levels (i + 1/2) / draws in a fixed shuffled order for each cell.
-
-    Every window uses the same numbers, so its samples do not depend on its batch mates.
-    """
-    noise = torch.rand(draws, spec.horizon, spec.groups, spec.dim, generator=torch.Generator().manual_seed(0))
+@cache
+def _shuffled_levels(draws: int) -> Tensor:
+    """[draws, orders] the levels (i + 1/2) / draws, in many fixed random orders."""
+    orders = min(4096, 1 + 2**20 // draws)
+    noise = torch.rand(draws, orders, generator=torch.Generator().manual_seed(0))
     return (noise.argsort(0) + 0.5) / draws
+
+
+def stratified_uniform(draws: int, spec: Spec, windows: Tensor | None = None) -> Tensor:
+    """[draws, B, H, G, dim] holding the levels (i + 1/2) / draws, shuffled for each cell of each of these windows.
+
+    The order follows from a window's number, so its samples do not depend on its batch mates. Without `windows`
+    B is 1, which will do where the order cannot matter.
+    """
+    levels, cells = _shuffled_levels(draws), spec.horizon * spec.outputs
+    numbers = [0] if windows is None else windows.tolist()
+    orders = np.stack([np.random.default_rng(number).integers(levels.shape[1], size=cells) for number in numbers])
+    return levels[:, torch.from_numpy(orders)].view(draws, len(numbers), spec.horizon, spec.groups, spec.dim)
 
 
 def pick(logits: Tensor, uniform: Tensor) -> Tensor:

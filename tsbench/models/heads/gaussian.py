@@ -19,7 +19,7 @@ class GaussianHead(Head):
     probabilistic = True
 
     def __init__(self, spec: Spec, feedback: Literal["mean", "sample"] = "mean") -> None:
-        super().__init__(spec, size=2 * spec.dim + (spec.dim == 2))
+        super().__init__(spec, size=5 if spec.dim == 2 else 2 * spec.dim)
         self.feeds_samples = feedback == "sample"
 
     def point(self, parameters: Tensor) -> Tensor:
@@ -49,7 +49,7 @@ class GaussianHead(Head):
         return masked_mean(nll, self.whole_vectors(mask))
 
     def sample(self, parameters: Tensor, uniform: Tensor) -> Tensor:
-        z = math.sqrt(2) * torch.erfinv(2 * uniform[:, None] - 1)
+        z = math.sqrt(2) * torch.erfinv(2 * uniform - 1)
         if self.spec.dim == 2:
             rho = self._rho(parameters)
             second = rho * z[..., 0] + (1 - rho.square()).sqrt() * z[..., 1]

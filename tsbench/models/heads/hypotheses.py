@@ -46,4 +46,4 @@ class HypothesesHead(Head):
         futures, scores = self._split(parameters)
         if len(uniform) <= self.count:
             return self._take(futures, scores.topk(len(uniform)).indices.movedim(-1, 0))
-        return self._take(futures, pick(scores, uniform[:, :1, :, 0]))
+        return self._take(futures, pick(scores, uniform[:, :, 0, :, 0]))

@@ -27,6 +27,9 @@ class PointHead(Head):
         if self.spec.loss == "mse" and is_complete(mask):
             return F.mse_loss(guess.mT, target.mT)  # in the order that windows are stored
         error = guess - target
+        if output.zero is not None:  # ratios are those of the data's own values
+            zero = output.zero[..., -self.spec.outputs :]
+            guess, target = guess - zero, target - zero
         match self.spec.loss:
             case "mse":
                 return masked_mean(error.square(), mask)

@@ -16,6 +16,8 @@ from tsbench.spec import Inputs, Spec
 class DLinear(Backbone):
     """The two maps, side by side, are the readout."""
 
+    reads = ()  # each channel is forecast from itself
+
     def __init__(self, spec: Spec, moving_average: PositiveInt = 25) -> None:
         super().__init__(spec, "channels", 2 * spec.lookback, normalise=False)
         self.decompose = Decomposition(spec.lookback, moving_average)

@@ -36,6 +36,8 @@ class NeighbourAttention(nn.Module):
 
 
 class Mlp(Backbone):
+    reads = ("past", "neighbours")
+
     def __init__(self, spec: Spec, d_model: PositiveInt, layers: PositiveInt, dropout: Rate = 0.0) -> None:
         super().__init__(spec, "whole", d_model, dropout=dropout)
         self.embedding = nn.Linear((2 * spec.lookback - 1) * spec.channels, d_model)

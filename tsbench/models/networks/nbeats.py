@@ -20,6 +20,7 @@ class NBeats(Backbone):
     in units of its mean distance from it, so one network serves series of any size."""
 
     targets = ("future",)
+    reads = ()  # each channel is forecast from itself
 
     def __init__(self, spec: Spec, d_model: PositiveInt, layers: PositiveInt, blocks: PositiveInt) -> None:
         super().__init__(spec, "channels", blocks * d_model, normalise=False)
@@ -32,7 +33,8 @@ class NBeats(Backbone):
 
     def forward(self, inputs: Inputs) -> Anchored:
         last = fill_forward(inputs.values, inputs.observed)[:, -1:]
-        level = window_mean(inputs.values.abs(), inputs.observed) + 1e-3
+        uncentred = inputs.values if inputs.zero is None else inputs.values - inputs.zero
+        level = window_mean(uncentred.abs(), inputs.observed) + 1e-3
         scale = window_mean((inputs.values - last).abs(), inputs.observed) + 1e-3 * level
         seen, volatility = _by_series(inputs.observed), _by_series((scale / level).log() / 2 + 1)
         residual, hidden = masked(_by_series((inputs.values - last) / scale), seen), []

@@ -15,6 +15,8 @@ from tsbench.spec import Inputs, Spec
 
 
 class PatchTST(Backbone):
+    reads = ()  # each channel is forecast from itself
+
     def __init__(
         self,
         spec: Spec,

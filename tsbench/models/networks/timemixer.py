@@ -60,6 +60,8 @@ class PastMixing(nn.Module):
 
 
 class TimeMixer(Backbone):
+    reads = ()  # each channel is forecast from itself
+
     def __init__(
         self,
         spec: Spec,

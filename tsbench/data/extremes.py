@@ -1,0 +1,42 @@
+"""Lone extreme values, such as a mistyped cell or a code for a fault."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from tsbench.data.kinds import Panel
+from tsbench.data.rows import count_rows, per_row, reduce_series
+
+log = logging.getLogger(__name__)
+EXTREME_RANGES, EXTREME_AMONG = 20, 20  # a lone value this many ranges from at least this many others is extreme
+
+
+def lone_extremes(panel: Panel, rows: np.ndarray) -> np.ndarray:
+    """[rows, channels], true where a series' highest or lowest value in these rows is rare and absurdly far from
+    all the others. A benchmark has none, as its scores are those of the data as published."""
+    extreme = np.zeros(panel.values.shape, bool)
+    if panel.origins is None:
+        return extreme
+    values, bounds = np.where(rows[:, None], panel.values, np.nan), panel.bounds
+    highest, lowest = (reduce_series(end, values, bounds, np.nan) for end in (np.fmax, np.fmin))
+    at_top, at_bottom = values == per_row(highest, panel), values == per_row(lowest, panel)
+    values[at_top | at_bottom] = np.nan
+    high, low = (reduce_series(end, values, bounds, np.nan) for end in (np.fmax, np.fmin))
+    plenty = count_rows(~np.isnan(values), bounds) >= EXTREME_AMONG
+    for cells, distance in ((at_top, highest - high), (at_bottom, low - lowest)):
+        far = plenty & (high > low) & (distance > EXTREME_RANGES * (high - low))
+        if far.any():
+            extreme |= cells & per_row(far & (count_rows(cells, bounds) <= 2), panel)
+    return extreme
+
+
+def without_extremes(panel: Panel, rows: np.ndarray) -> Panel:
+    """With gaps in place of the lone extremes of these rows, which would ruin any fit by squared errors."""
+    extreme = lone_extremes(panel, rows)
+    if not extreme.any():
+        return panel
+    row, channel = np.argwhere(extreme)[0]
+    example = f"{panel.values[row, channel]:g} in '{panel.columns[channel]}'"
+    log.info("Lone extreme values are not learned from: %d in all, such as %s.", extreme.sum(), example)
+    return replace(panel, values=np.where(extreme, np.nan, panel.values))

@@ -1,0 +1,64 @@
+"""Fits intervals to a model's errors on windows that it has not learned from."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tsbench.models.bands import LEVELS, Bands
+from tsbench.scoring.forecasts import Forecast
+
+PRIOR_ERRORS = 20  # how many errors the prior shape counts for, of a step's spread and of the quantiles
+
+
+def fit_bands(backtests: Iterable[Forecast]) -> Bands:
+    forecasts = list(backtests)
+    usual_share = _usual_share(forecasts)
+    errors = np.concatenate([_relative_errors(forecast, usual_share) for forecast in forecasts])  # [N, H, O]
+    by_channel = _shrunk_mean(np.abs(errors), axis=(0, 1), prior=np.ones(1) * _overall(errors))
+    by_step = _by_step(np.abs(errors) / by_channel)
+    return Bands(usual_share, by_step, by_channel, _quantiles(errors / by_channel / by_step[:, None]))
+
+
+def _usual_share(forecasts: list[Forecast]) -> np.ndarray:
+    """[O] how much a series usually moves in a step, as a share of its level."""
+    change = np.concatenate([forecast.movement.change for forecast in forecasts])
+    level = np.concatenate([forecast.movement.level for forecast in forecasts])
+    return np.median(change / np.where(level > 0, level, 1), axis=0)
+
+
+def _relative_errors(forecast: Forecast, usual_share: np.ndarray) -> np.ndarray:
+    """NaN where there is no target, or the series has never moved."""
+    scale = forecast.scale(usual_share)
+    counted = forecast.batch.mask.numpy() & (scale > 0) & (forecast.movement.change > 0)[:, None]
+    return (forecast.batch.target - forecast.point).numpy() / np.where(counted, scale, np.nan)
+
+
+def _overall(errors: np.ndarray) -> float:
+    sizes = np.abs(errors[~np.isnan(errors)])
+    return float(sizes.mean()) if sizes.any() else 1.0
+
+
+def _shrunk_mean(sizes: np.ndarray, axis: tuple[int, ...], prior: np.ndarray) -> np.ndarray:
+    return (np.nansum(sizes, axis) + PRIOR_ERRORS * prior) / ((~np.isnan(sizes)).sum(axis) + PRIOR_ERRORS)
+
+
+def _by_step(sizes: np.ndarray) -> np.ndarray:
+    """[H] each step's mean error, shrunk towards a power of the step, which also serves steps never backtested."""
+    steps, counts = np.arange(1, sizes.shape[1] + 1), (~np.isnan(sizes)).sum((0, 2))
+    means = np.nansum(sizes, (0, 2)) / counts.clip(1)
+    seen, power = means > 0, 0.5  # a random walk's
+    if seen.sum() > 1:
+        slope = np.polyfit(np.log(steps[seen]), np.log(means[seen]), 1, w=np.sqrt(counts[seen]))[0]
+        power = np.average([np.clip(slope, 0, 1), power], weights=[counts.sum(), PRIOR_ERRORS])
+    curve = steps**power
+    return _shrunk_mean(sizes, (0, 2), curve * _overall(sizes / curve[:, None]))
+
+
+def _quantiles(errors: np.ndarray) -> np.ndarray:
+    """Conformal ranks, shrunk towards Student's t with four degrees of freedom, whose mean size is 1 too."""
+    from scipy.special import stdtrit
+
+    prior, seen = stdtrit(4, LEVELS), errors[~np.isnan(errors)]
+    if not len(seen):
+        return prior
+    return np.average([np.quantile(seen, LEVELS, method="weibull"), prior], 0, [len(seen), PRIOR_ERRORS])

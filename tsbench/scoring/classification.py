@@ -1,0 +1,46 @@
+"""Scores of class probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+
+from tsbench.chart import Chart
+from tsbench.samples.cases import CaseSamples
+from tsbench.scoring.base import Calibration, Record, Scorer, hash_of
+from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.metrics import Scores
+
+
+def probabilities_of(evaluate: Evaluator, cases: CaseSamples) -> np.ndarray:
+    return torch.cat([prediction.point[:, 0] for _, prediction in evaluate(cases)]).numpy()
+
+
+@dataclass(frozen=True)
+class ClassScorer(Scorer):
+    samples: CaseSamples
+    classes: list[str]
+
+    def targets(self) -> str:
+        return hash_of(self.samples.labels)
+
+    def score(self, evaluate: Evaluator, calibration: Calibration, record: Record | None = None) -> Scores:
+        from sklearn import metrics
+
+        probabilities, labels = probabilities_of(evaluate, self.samples), self.samples.labels
+        # A class that training never saw gets a row of its own, and can only be missed.
+        names = [*self.classes, *sorted(set(labels) - set(self.classes))]
+        truth, named = pd.Index(names).get_indexer(labels), probabilities.argmax(1)
+        of_truth = np.pad(probabilities, ((0, 0), (0, len(names) - len(self.classes))))[np.arange(len(truth)), truth]
+        if record:
+            matrix = metrics.confusion_matrix(truth, named, labels=range(len(names)))
+            record.charts.append(Chart("confusion matrix", matrix=matrix.tolist(), classes=names))
+            np.save(record.folder / "pred.npy", probabilities)
+            np.save(record.folder / "true.npy", truth)
+            record.save_losses("accuracy", truth == named, block=1)
+        return {
+            "accuracy": float(metrics.accuracy_score(truth, named)),
+            "f1": float(metrics.f1_score(truth, named, average="macro", zero_division=0)),
+            "nll": float(-np.log(of_truth.clip(1e-12)).mean()),
+        }

@@ -1,0 +1,1 @@
+"""Forecasts of series, for any number of them of any length."""
