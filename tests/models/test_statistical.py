@@ -20,6 +20,32 @@ def forecast(model, series, horizon=7, cycles=(7, 364)):
     return model(spec).forecast(History.of(series, horizon))[..., 0]
 
 
+def wandering_and_seasonal():
+    time, noise = np.arange(96), np.random.default_rng(0).normal(size=(3, 96))
+    wandering = 50 + noise[0].cumsum() + 2 * noise[1]
+    return wandering, (100 + time) * (1 + 0.3 * np.sin(time * np.pi / 6)) * (1 + 0.02 * noise[2])
+
+
+@pytest.mark.parametrize(
+    ("model", "level", "season", "tolerance"),
+    [
+        (Ets, [58.56, 58.56, 58.56, 58.56], [197.45, 247.53, 147.29, 174.71], 0.011),
+        (Theta, [58.8, 58.98, 59.5, 59.76], [195.04, 245.67, 147.61, 173.53], 0.035),
+    ],
+)
+def test_near_statsforecast(model, level, season, tolerance):
+    """Steps 1, 3, 9 and 12 of AutoETS and AutoTheta, from statsforecast 2.1.1."""
+    wandering, seasonal = wandering_and_seasonal()
+    np.testing.assert_allclose(forecast(model, [wandering], 12, ())[0, [0, 2, 8, 11]], level, rtol=0.007)
+    np.testing.assert_allclose(forecast(model, [seasonal], 12, (12,))[0, [0, 2, 8, 11]], season, rtol=tolerance)
+
+
+def test_one_smoother_equals_statsmodels():
+    """ExponentialSmoothing of statsmodels 0.15, with a level of 0.5, a trend of 0.2 of that, and damping of 0.9."""
+    ahead = smooth(wandering_and_seasonal()[0][:, None], (Smoother(0.5, 0.1, 0.9),), 12)
+    np.testing.assert_allclose(ahead[[0, 2, 8, 11], 0], [58.26281, 57.88398, 57.12726, 56.89467], atol=1e-5)
+
+
 def awkward_series(count):
     rng = np.random.default_rng(0)
     for _ in range(count):
