@@ -36,6 +36,7 @@ ONLY |= {
     "mean": {"imputation", "anomaly_detection"},
     "chronos": set(),
 }
+ONLY |= dict.fromkeys(["ets", "theta", "croston"], FORECASTS - {"trajectory"})
 ONLY |= {"auto": set()}  # its candidates are composed by Hydra, so it is tested through whole runs
 ONLY |= {
     "interpolation": {"imputation"},

@@ -1,0 +1,2 @@
+# The Theta method, fitted to each series. Forecasts of series.
+_target_: tsbench.models.estimators.theta.Theta
