@@ -121,3 +121,11 @@ def test_the_closing_table_says_when_the_model_loses(capsys, metric, own, senten
     assert [line for line in printed.splitlines() if "loses" in line] == ([sentence] if sentence else [])
     assert "4 series tested" in printed
     assert printed.endswith("Mind.\n")
+
+
+def test_the_share_of_flagged_rows_names_no_winner():
+    for model, flagged, val in [("a", 0.01, 0.9), ("b", 0.05, 0.1)]:
+        write_run(model, val, metrics={"val": {"mse": val}, "test": {"flagged": flagged}}, shown=["flagged"])
+    table = the_table()
+    assert texts(table) == ["a | 0.0100", "b | 0.0500"]
+    assert table.notes[0].endswith("Best on validation: b.")

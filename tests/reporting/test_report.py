@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.helpers import result_of, sales
+from tests.helpers import result_of, sales, sample_file
 
 SWEEP = Path("multirun_outputs/sweep")
 
@@ -26,3 +26,14 @@ def test_the_report_pools_seeds_and_nothing_else(cli):
     assert "<b>" not in page
     assert all(text in page for text in ("&lt;b&gt;", "Is the gap real?", "data:image/png"))
     assert r"50\%\&\textbar{}\_\{x\}" in latex
+
+
+def test_trajectories_are_compared_by_window_and_only_at_one_look_back(cli, monkeypatch):
+    monkeypatch.setattr("tsbench.reporting.report.DRAWN_SECTIONS", 0)
+    sample_file("trajectory")[0].to_csv("walks.csv", index=False)
+    data = "task=trajectory dataset=file dataset.path=walks.csv task.horizon=3"
+    printed = cli(f"-m {data} model=constant_velocity,mlp task.lookback=3,4 trainer.epochs=1 trainer.refit=false")
+    assert "different test targets" in printed
+    leaders = pd.read_csv(SWEEP / "report/report.csv").query("best_on_validation")
+    assert sorted(leaders["task.lookback"]) == [3, 4]
+    assert leaders.p_windows.between(0, 1).all()

@@ -60,5 +60,6 @@ def test_little_evidence_gives_no_small_p_value():
     assert paired_p_value(np.ones(500), np.zeros(500), overlap=96) is None
     assert paired_p_value(np.full(9, np.nan), np.zeros(9), overlap=1) is None
     assert paired_p_value(np.ones(50), np.ones(50), overlap=1) == 1
-    assert paired_p_value(np.ones(3), np.zeros(3), overlap=1) == stats.binomtest(3, 3).pvalue
+    assert paired_p_value(np.ones(5), np.zeros(5), overlap=1) is None
+    assert paired_p_value(np.ones(6), np.zeros(6), overlap=1) == stats.binomtest(6, 6).pvalue
     assert paired_p_value(np.ones(50), np.zeros(50), overlap=1) < 0.001

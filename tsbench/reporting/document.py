@@ -2,8 +2,9 @@
 
 import html
 import re
+import textwrap
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import resources
 
@@ -91,7 +92,7 @@ def _grid(table: Table) -> str:
 
 
 def print_in_terminal(table: Table) -> None:
-    shortened = Table(table.title, table.columns, table.rows[:PRINTED_ROWS])
+    shortened = replace(table, rows=table.rows[:PRINTED_ROWS])
     for index, piece in enumerate(fitted(shortened, TERMINAL_CHARACTERS, _characters)):
         show(f"{table.title} (continued)" if index else table.title, _rich_table(piece))
     if len(table.rows) > PRINTED_ROWS:
@@ -105,7 +106,7 @@ def _rich_table(table: Table) -> rich.table.Table:
     for group, indices in table.spans():
         for index in indices:
             column = table.columns[index]
-            above = group.replace(", ", ",\n").replace(" (", "\n(").splitlines() if index == indices[0] else []
+            above = textwrap.wrap(group, 12, break_long_words=False) if index == indices[0] else []
             grid.add_column(Text("\n".join([*above, column.name])), justify="left" if column.is_text else "right")
     for row in table.rows:
         grid.add_row(*(Text(str(cell), style="bold" if cell.bold else "") for cell in row))

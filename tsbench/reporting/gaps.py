@@ -94,7 +94,7 @@ def gap_table(overview: Overview, gaps: dict[Contest, Gap]) -> Table | None:
         return None
     columns = [Column(name, is_text=True) for name in ("", "best on validation", "runner-up")]
     columns += [Column("test gap"), Column("p, windows"), Column("p, seeds"), Column("verdict", is_text=True)]
-    table = Table("Is the gap real?", columns, rows, [LEGEND])
+    table = Table("Is the gap real?", columns, rows, [LEGEND], may_be_cut=False)
     return table.only([index for index in range(len(columns)) if any(row[index].text for row in rows)])
 
 

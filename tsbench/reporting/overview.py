@@ -148,6 +148,9 @@ def _rank_cells(ranks: pd.DataFrame, names: list[str]) -> list[Cell]:
 
 
 def _legend(overview: Overview) -> str:
+    if overview.metrics[0] in UNRANKED:
+        leaders = distinct(contest.ranked[0].name for contest in overview.contests)
+        return f"Without labels no test score ranks the models. Best on validation: {'; '.join(leaders)}."
     counts = [len(variant.runs) for contest in overview.contests for variant in contest.variants]
     if max(counts) == 1:
         return "Test scores of one seed; the best is in bold."

@@ -32,6 +32,7 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
     rules: set[int] = field(default_factory=set)  # the rows that have a line above them
+    may_be_cut: bool = True  # or else its text wraps
 
     @property
     def labels(self) -> int:
@@ -67,7 +68,7 @@ class Table:
 
 def fitted(table: Table, room: float, width: Callable[[Table], float]) -> list[Table]:
     """The table in pieces that are no wider than the room, each with the labels of the rows."""
-    if width(table) <= room:
+    if not table.may_be_cut or width(table) <= room:
         return [table]
     labels = list(range(table.labels))
     spans = [indices for _, indices in table.spans()[table.labels :]]

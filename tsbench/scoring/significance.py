@@ -6,6 +6,7 @@ import numpy as np
 
 DRAWS = 2000
 FEWEST_BLOCKS = 3
+FEWEST_WINDOWS = 6  # five fall all to one side by chance more often than once in twenty
 
 
 def paired_p_value(first: np.ndarray, second: np.ndarray, overlap: int) -> float | None:
@@ -20,7 +21,7 @@ def paired_p_value(first: np.ndarray, second: np.ndarray, overlap: int) -> float
     # Blocks no longer than the overlap would cut a third of the dependence away, and find gaps where there are none.
     length = max(2 * overlap - 1, round(len(gaps) ** (1 / 3)), 1)
     count = len(gaps) // length
-    if count < FEWEST_BLOCKS:
+    if count < FEWEST_BLOCKS or len(gaps) < FEWEST_WINDOWS:
         return None
 
     block_means = _circular_means(gaps - gaps.mean(), length)
