@@ -30,8 +30,9 @@ def number(value: float | None) -> str:
         return "-"
     if value == 0 or 1e-3 <= abs(value) < 100:
         return f"{value:.4f}"
-    if 1e4 <= abs(value) < 1e9:
-        return f"{value:.0f}"
+    if 100 <= abs(value) < 1e9:
+        whole_digits = len(str(int(abs(value))))
+        return f"{value:.{max(5 - whole_digits, 0)}f}"
     return f"{value:.5g}"
 
 

@@ -92,7 +92,7 @@ def _scales(chart: Chart, axes: Axes) -> None:
     x, y = np.hstack([np.empty((2, 0)), *(np.array(line, float) for line in chart.lines.values())])
     if chart.logarithmic and (y > 0).any():
         make_logarithmic(axes, "y")
-    elif 1e4 <= np.abs(axes.get_ylim()).max() < 1e9 and np.ptp(axes.get_ylim()) >= 100:
+    elif 1e3 <= np.abs(axes.get_ylim()).max() < 1e9 and np.ptp(axes.get_ylim()) >= 100:
         axes.yaxis.set_major_formatter("{x:z,.0f}")
     if chart.axis == "epoch":
         axes.set_xlabel("epoch")
