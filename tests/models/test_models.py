@@ -37,6 +37,7 @@ ONLY |= {
     "chronos": set(),
 }
 ONLY |= dict.fromkeys(["ets", "theta", "croston"], FORECASTS - {"trajectory"})
+ONLY |= {"trees": FORECASTS - {"trajectory"}}
 ONLY |= {"auto": set()}  # its candidates are composed by Hydra, so it is tested through whole runs
 ONLY |= {
     "interpolation": {"imputation"},

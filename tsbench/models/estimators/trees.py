@@ -5,11 +5,12 @@ task's loss is `mse`, and the median otherwise.
 """
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 import torch
+from pydantic import Field, PositiveInt
 
-from tsbench.errors import UserError
 from tsbench.history import History
 from tsbench.models.base import Forecaster
 from tsbench.models.boosting.corrector import Corrector
@@ -27,10 +28,14 @@ TARGETS_TOGETHER = 8  # in training, this many share their origins
 class Trees(Forecaster, Resizable):
     reads = ("history", "past", "known", "static")
 
-    def __init__(self, spec: Spec, rounds: int = 100, leaves: int = 31, max_rows: int = 150_000) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        rounds: PositiveInt = 100,
+        leaves: Annotated[int, Field(ge=2)] = 31,
+        max_rows: PositiveInt = 150_000,
+    ) -> None:
         super().__init__(spec)
-        if rounds < 1 or leaves < 2 or max_rows < 1:
-            raise UserError("model.rounds and model.max_rows must be at least 1, and model.leaves at least 2.")
         self.max_rows, self.rounds, self.leaves = max_rows, rounds, leaves
         self.reach = Reach.of(spec)
         self.correctors = self._new_correctors()
