@@ -38,7 +38,8 @@ def test_batched_products_keep_every_bit(amd, shape):
     count, rows, inner, columns = shape
     torch.manual_seed(0)
     left, right = torch.randn(count, inner, rows).mT, torch.randn(count, inner, columns)
-    error = products.product(left, right) - left.double() @ right.double()
+    with products.fast_products(left, 1):
+        error = left @ right - left.double() @ right.double()
     assert error.std() / inner**0.5 < 1e-6  # bfloat16 gives 2e-3
 
 
@@ -49,6 +50,6 @@ def test_a_torch_without_the_setting_uses_its_own_products(amd, monkeypatch):
 
 
 def test_a_library_that_rounds_is_not_used(amd, monkeypatch):
-    monkeypatch.setattr(products, "_through_onednn", lambda: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(products, "through_onednn", lambda: torch.autocast("cpu", torch.bfloat16))
     assert not products.prefers_onednn()
     assert_linear_is_float32s()

@@ -1,11 +1,5 @@
-"""Zero-padded 2-D convolution, in whichever of two exact forms needs less work for the shape.
+"""Zero-padded 2-D convolution, in whichever of two exact forms needs less work for the shape: direct or spectral."""
 
-The spectral form pads each axis by the kernel's radius, so that circular convolution equals the zero-padded
-one, and applies the DFT of each axis as a small matrix. Each complex product takes three real ones (Gauss),
-with the sums that this needs folded into the matrices. All that runs is `mm` and `bmm` on contiguous memory.
-"""
-
-import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,105 +9,16 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
-from tsbench.models.layers.products import product
+from tsbench.models.layers.fourier import Pair, Transforms, transforms_for, work
+from tsbench.models.layers.products import fast_products
 
 Convolve = Callable[[Tensor], Tensor]
-
 # Direct convolution does about this many multiplications in the time that the small products take for one.
 DIRECT_ADVANTAGE = 1.2
 # The form must not depend on the batch size, or predictions would; this one spreads the kernel's transform.
 USUAL_BATCH = 32
-MAX_KERNEL_SPECTRUM = 2**26  # numbers; one is kept for each period and layer until the backward pass
-CALL = 2e7  # multiplications in the time that Python and torch take to start a convolution's operators
-
-
-class Transform(NamedTuple):
-    long: Tensor  # real DFT of the long axis: [2 frequencies, n]
-    short: Tensor  # at each of those, the short axis's complex DFT as Gauss's terms: [frequencies, 3 size, 2 m]
-    long_back: Tensor  # their transposes, stored in order, as oneDNN would otherwise copy them at each call
-    short_back: Tensor
-
-
-class Transforms(NamedTuple):
-    of_data: Transform
-    of_kernel: Transform
-    of_result: Transform  # its transpose turns the product back into a grid
-    cells: int  # of the padded grid
-
-
-def _matrices(long: Tensor, short: Tensor, sizes: tuple[int, int], terms: list[list[int]]) -> tuple[Tensor, Tensor]:
-    """DFTs of samples at these positions on circles of these sizes. `terms` mixes real and imaginary parts."""
-    angle = torch.outer(torch.arange(sizes[0] // 2 + 1), long).double() * (-2 * math.pi / sizes[0])
-    first = torch.stack([angle.cos(), angle.sin()], 1).flatten(0, 1)
-    angle = torch.outer(torch.arange(sizes[1]), short).double() * (-2 * math.pi / sizes[1])
-    parts = torch.stack([torch.cat([angle.cos(), -angle.sin()], 1), torch.cat([angle.sin(), angle.cos()], 1)])
-    return first, torch.tensordot(torch.tensor(terms).double(), parts, 1).flatten(0, 1)
-
-
-@lru_cache(maxsize=256)
-def _transforms(n: int, m: int, radii: tuple[int, int], device: torch.device, dtype: torch.dtype) -> Transforms:
-    """(a + bi)(c + di) comes from (a + b)c, a(d - c) and b(c + d)."""
-
-    def stored(long: Tensor, short: Tensor) -> Transform:
-        long, short = long.to(dtype).to(device), short.to(dtype).to(device).repeat(len(long) // 2, 1, 1)
-        return Transform(long, short, long.T.contiguous(), short.mT.contiguous())
-
-    sizes = n + radii[0], m + radii[1]
-    grid = torch.arange(n), torch.arange(m)
-    taps = [radius - torch.arange(2 * radius + 1) for radius in radii]
-    of_data = stored(*_matrices(*grid, sizes, [[1, 1], [1, 0], [0, 1]]))
-    of_kernel = stored(*_matrices(taps[0], taps[1], sizes, [[1, 0], [-1, 1], [1, 1]]))
-    long, short = _matrices(*grid, sizes, [[1, 1], [0, 1], [-1, 0]])
-    frequency = torch.arange(len(long)) // 2
-    long[(frequency > 0) & (2 * frequency < sizes[0])] *= 2  # these stand for their conjugates too
-    cells = math.prod(sizes)
-    return Transforms(of_data, of_kernel, stored(long / cells, short), cells)
-
-
-def _spectrum(x: Tensor, transform: Transform) -> Tensor:
-    """[n, m, a, b] -> [terms, a, b]"""
-    n, m, a, b = x.shape
-    half = product(transform.long, x.reshape(n, -1)).view(-1, 2 * m, a * b)
-    return product(transform.short, half).view(-1, a, b)
-
-
-def _signal(spectrum: Tensor, transform: Transform) -> Tensor:
-    """[terms, a, b] -> [n, m, a, b]: the transpose of `_spectrum`, so that each is the other's backward pass."""
-    (_, a, b), (n, parts) = spectrum.shape, transform.long_back.shape
-    half = product(transform.short_back, spectrum.reshape(parts // 2, -1, a * b))
-    return product(transform.long_back, half.view(parts, -1)).view(n, -1, a, b)
-
-
-class _KernelSpectrum(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, kernel: Tensor, transform: Transform) -> Tensor:
-        ctx.transform = transform
-        return _spectrum(kernel, transform)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
-        return _signal(gradient, ctx.transform), None
-
-
-class _SpectralConvolution(torch.autograd.Function):
-    """The bias is added at frequency zero, which spares a pass over the grid each way."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, kernel: Tensor, bias: Tensor, transforms: Transforms) -> Tensor:
-        data = _spectrum(x, transforms.of_data)
-        ctx.save_for_backward(data, kernel)
-        ctx.transforms = transforms
-        result = product(data, kernel)
-        result[0].add_(bias, alpha=transforms.cells)
-        return _signal(result, transforms.of_result)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:  # type: ignore[override]
-        (data, kernel), transforms = ctx.saved_tensors, ctx.transforms
-        result = _spectrum(gradient, transforms.of_result)
-        for_x = _signal(product(result, kernel.mT), transforms.of_data)
-        return for_x, product(data.mT, result), result[0].sum(0) * transforms.cells, None
+MAX_KERNEL_SPECTRUM = 2**26  # numbers; one is kept for each sheet and layer until the backward pass
+CALL = 2e6  # multiplications in the time that Python and torch take to start a convolution's operators
 
 
 class Cost(NamedTuple):
@@ -124,58 +29,82 @@ class Cost(NamedTuple):
     per_image: float
 
 
-def _radii(n: int, m: int, side: int) -> tuple[int, int]:
+def _radii(grid: Pair, side: int) -> Pair:
     """Taps farther out meet only padding."""
-    return min(side // 2, n - 1), min(side // 2, m - 1)
+    return min(side // 2, grid[0] - 1), min(side // 2, grid[1] - 1)
 
 
 @lru_cache(maxsize=4096)
-def cost(n: int, m: int, kernel_shape: torch.Size) -> Cost:
-    side, _, inputs, outputs = kernel_shape
-    tall, wide = (2 * radius + 1 for radius in _radii(n, m, side))
-    frequencies = (n + tall // 2) // 2 + 1
-    terms = 3 * frequencies * (m + wide // 2)
-
-    def transform(rows: int, columns: int) -> int:
-        return 2 * columns * (frequencies * rows + terms)
-
-    of_kernel = inputs * outputs * transform(tall, wide)
-    spectral = (inputs + outputs) * transform(n, m) + inputs * outputs * terms
-    direct = n * m * tall * wide * inputs * outputs / DIRECT_ADVANTAGE
-    if spectral + of_kernel / USUAL_BATCH < direct and terms * inputs * outputs <= MAX_KERNEL_SPECTRUM:
+def cost(grid: Pair, kernel_shape: torch.Size) -> Cost:
+    (n, m), (side, _, inputs, outputs) = grid, kernel_shape
+    tall, wide = _radii(grid, side)
+    taps = 2 * tall + 1, 2 * wide + 1
+    frequencies, terms_each = (n + tall) // 2 + 1, 3 * (m + wide)
+    kernel_spectrum = frequencies * terms_each * inputs * outputs
+    of_kernel = inputs * outputs * work(taps, frequencies, terms_each)
+    spectral = (inputs + outputs) * work(grid, frequencies, terms_each) + kernel_spectrum
+    direct = n * m * taps[0] * taps[1] * inputs * outputs / DIRECT_ADVANTAGE
+    if spectral + of_kernel / USUAL_BATCH < direct and kernel_spectrum <= MAX_KERNEL_SPECTRUM:
         return Cost(True, CALL + of_kernel, spectral)
     return Cost(False, CALL, direct)
 
 
-def convolution(kernel: Tensor, bias: Tensor, n: int, m: int) -> Convolve:
+def convolution(kernel: Tensor, bias: Tensor, grid: Pair) -> Convolve:
     """A function from [n, m, B, inputs] to [n, m, B, outputs], given a kernel [side, side, inputs, outputs].
 
-    It is fastest with the long axis first.
+    It is fastest with the grid's long axis first.
     """
-    form = _spectral if cost(n, m, kernel.shape).spectral else _direct
-    centre, (tall, wide) = len(kernel) // 2, _radii(n, m, len(kernel))
-    if min(tall, wide) < centre:  # even a slice that keeps everything costs a copy in the backward pass
-        kernel = kernel[centre - tall : centre + tall + 1, centre - wide : centre + wide + 1]
-    return form(kernel, bias, n, m)
+    spectral, centre = cost(grid, kernel.shape).spectral, len(kernel) // 2
+    radii = _radii(grid, len(kernel))
+    for axis, radius in enumerate(radii):
+        if radius < centre:  # even a slice that keeps everything costs a copy in the backward pass
+            kernel = kernel.narrow(axis, centre - radius, 2 * radius + 1)
+    return _spectral(kernel, bias, grid, radii) if spectral else _direct(kernel, bias, radii)
 
 
-def _direct(kernel: Tensor, bias: Tensor, n: int, m: int) -> Convolve:
+def _direct(kernel: Tensor, bias: Tensor, radii: Pair) -> Convolve:
     weight = kernel.permute(3, 2, 0, 1).clone(memory_format=torch.contiguous_format)
 
     def convolve(x: Tensor) -> Tensor:
         images = x.permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)
-        return F.conv2d(images, weight, bias, padding="same").permute(2, 3, 0, 1)
+        return F.conv2d(images, weight, bias, padding=radii).permute(2, 3, 0, 1)
 
     return convolve
 
 
-def _spectral(kernel: Tensor, bias: Tensor, n: int, m: int) -> Convolve:
-    device = kernel.device
+def _spectral(kernel: Tensor, bias: Tensor, grid: Pair, radii: Pair) -> Convolve:
+    device, (inputs, outputs) = kernel.device, kernel.shape[2:]
     dtype = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else kernel.dtype
-    transforms = _transforms(n, m, (kernel.shape[0] // 2, kernel.shape[1] // 2), device, dtype)
-    spectrum = _KernelSpectrum.apply(kernel.to(dtype), transforms.of_kernel)
+    transforms = transforms_for(grid, radii, device, dtype)
+    taps = kernel.detach().to(dtype)
+    with fast_products(taps, transforms.of_kernel.short.numel() * inputs * outputs):
+        spectrum = transforms.of_kernel(taps)
 
     def convolve(x: Tensor) -> Tensor:
-        return _SpectralConvolution.apply(x.to(dtype), spectrum, bias.to(dtype), transforms)
+        return _SpectralConvolution.apply(x.to(dtype), kernel, bias, spectrum, transforms)
 
     return convolve
+
+
+class _SpectralConvolution(torch.autograd.Function):
+    """The kernel comes with its spectrum, which many calls may share. The bias is added at frequency zero."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, kernel: Tensor, bias: Tensor, spectrum: Tensor, transforms: Transforms) -> Tensor:
+        ctx.transforms, ctx.size = transforms, x.shape[2] * spectrum.numel()
+        with fast_products(x, ctx.size):
+            data = transforms.of_data(x)
+            ctx.save_for_backward(data, spectrum)
+            result = torch.bmm(data, spectrum)
+            result[0].add_(bias, alpha=transforms.cells)
+            return transforms.of_result.transposed(result)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        (data, spectrum), transforms = ctx.saved_tensors, ctx.transforms
+        with fast_products(gradient, ctx.size):
+            result = transforms.of_result(gradient)
+            for_x = transforms.of_data.transposed(torch.bmm(result, spectrum.mT))
+            for_kernel = transforms.of_kernel.transposed(torch.bmm(data.mT, result))
+        return for_x, for_kernel, result[0].sum(0) * transforms.cells, None, None

@@ -5,6 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from tsbench.models.layers.linear import linear
 from tsbench.models.layers.position import sinusoids
 from tsbench.spec import Inputs, Spec
 
@@ -21,7 +22,13 @@ class ValueEmbedding(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """[..., L, C] -> [..., L, width]"""
-        return torch.cat([x.roll(1, -2), x, x.roll(-1, -2)], -1) @ self.weight
+        channels, width = x.shape[-1], self.weight.shape[1]
+        if channels <= width:
+            return torch.cat([x.roll(1, -2), x, x.roll(-1, -2)], -1) @ self.weight
+        # The narrower side is the cheaper to shift.
+        by_tap = self.weight.view(3, channels, width).mT.flatten(0, 1)
+        before, now, after = linear(x, by_tap).chunk(3, -1)
+        return before.roll(1, -2) + now + after.roll(-1, -2)
 
 
 class CalendarEmbedding(nn.Module):

@@ -4,97 +4,104 @@ A convolution has a cost for each shape of grid, however few windows take that s
 shape lie in the corner of one common sheet. Zeros fill the rest of it, as the convolution's own padding would.
 """
 
-import math
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-Periods = tuple[int, ...]
-SLOT_STEP = 4  # sheets are stacked in multiples of this, since oneDNN compiles each new shape
-
-
-def sheet_shape(length: int, periods: Periods) -> tuple[int, int]:
-    """The long side first, which is how the convolution is fastest."""
-    rows, columns = math.ceil(length / min(periods)), max(periods)
-    return max(rows, columns), min(rows, columns)
+SLOT_STEP = 4  # sheets are stacked in multiples of this, since oneDNN compiles code for each new shape
 
 
-def share_sheets(counts: dict[int, int], work: Callable[[Periods, int], float]) -> list[Periods]:
-    """Joins neighbouring periods, given how many windows each has, wherever one sheet is less work than two."""
+class Fold(NamedTuple):
+    """Some windows of a batch, to be folded at one period."""
 
-    def work_of(periods: Periods) -> float:
-        return work(periods, sum(counts[period] for period in periods))
+    period: int
+    rows: int
+    windows: Tensor | None  # None is all of them
+    weights: Tensor  # [windows, 1]
 
-    groups: list[Periods] = []
-    for period in sorted(counts):
-        if groups and work_of((*groups[-1], period)) < work_of(groups[-1]) + work_of((period,)):
-            groups[-1] += (period,)
-        else:
-            groups.append((period,))
-    return groups
+    @property
+    def size(self) -> int:
+        return self.weights.shape[0]
+
+    def split(self, size: int) -> list["Fold"]:
+        """Into folds of about this many windows."""
+        size += -size % SLOT_STEP
+        if self.size <= size:
+            return [self]
+        windows = torch.arange(self.size, device=self.weights.device) if self.windows is None else self.windows
+        parts = zip(windows.split(size), self.weights.split(size), strict=True)
+        return [Fold(self.period, self.rows, *part) for part in parts]
 
 
 class Sheet:
-    """The smallest grid that holds `length` steps folded at any of these periods."""
+    """The smallest grid that holds each of these folds, with its long axis first."""
 
-    def __init__(self, length: int, periods: Periods) -> None:
-        self.shape = sheet_shape(length, periods)
-        self.turned = self.shape[0] == max(periods)  # rows run along the second axis
-        numbers = np.arange(math.prod(self.shape)).reshape(self.shape)
-        by_row = numbers.T if self.turned else numbers
-        self.cell_of_step = np.empty((length, len(periods)), np.int64)
-        self.inside = np.zeros((numbers.size, len(periods)), bool)
-        for fold, period in enumerate(periods):
-            cells = by_row[: math.ceil(length / period), :period].ravel()
-            self.cell_of_step[:, fold] = cells[:length]
-            self.inside[cells, fold] = True  # with the zeros that complete the last row
+    def __init__(self, *folds: Fold) -> None:
+        self.folds = folds
+        rows, columns = max(fold.rows for fold in folds), max(fold.period for fold in folds)
+        self.turned = columns > rows
+        self.shape = (columns, rows) if self.turned else (rows, columns)
+        self.sizes = [fold.size for fold in folds]
+        if blanks := -sum(self.sizes) % SLOT_STEP:
+            self.sizes.append(blanks)
 
-    def orient(self, kernel: Tensor) -> Tensor:
-        return kernel.transpose(0, 1) if self.turned else kernel
-
-    def stacks(self, chosen: np.ndarray, at_once: int, device: torch.device) -> Iterator["Stack"]:
-        """The folds that `chosen` [B, periods] marks, about `at_once` to a stack."""
-        windows, folds = chosen.nonzero()
-        size = _whole_slots(at_once)
-        for start in range(0, len(windows), size):
-            yield Stack(self, windows[start : start + size], folds[start : start + size], device)
-
-
-sheet_for = lru_cache(maxsize=512)(Sheet)
-
-
-class Stack:
-    """One copy of a sheet for each of some windows, and a few blank ones."""
-
-    def __init__(self, sheet: Sheet, windows: np.ndarray, folds: np.ndarray, device: torch.device) -> None:
-        slots = _whole_slots(len(windows))
-        self.shape = (*sheet.shape, slots)
-        places = sheet.cell_of_step[:, folds] * slots + np.arange(len(windows))
-        self.places = torch.from_numpy(places.ravel()).to(device)
-        self.windows = torch.tensor(windows, device=device)
-        self.folds = torch.tensor(folds, device=device)
-        self.inside = None
-        if not sheet.inside.all():
-            inside = sheet.inside.take(np.resize(folds, slots), axis=1)
-            self.inside = torch.from_numpy(inside.reshape(*self.shape, 1)).to(device)
+    def turn(self, grid: Tensor) -> Tensor:
+        """From rows and columns to the sheet's axes, or back."""
+        return grid.transpose(0, 1) if self.turned else grid
 
     def fold(self, x: Tensor) -> Tensor:
-        """[T, B, d] -> [n, m, slots, d]"""
-        steps = x.index_select(1, self.windows).flatten(0, 1)
-        blank = x.new_zeros(math.prod(self.shape), x.shape[-1])
-        return blank.index_copy_(0, self.places, steps).view(*self.shape, -1)
+        """[T, B, d] -> a stack of sheets [n, m, slots, d]"""
+        grids = []
+        for fold in self.folds:
+            windows = x if fold.windows is None else x.index_select(1, fold.windows)
+            whole_rows = _resized(windows, fold.rows * fold.period)
+            grids.append(whole_rows.view(fold.rows, fold.period, *windows.shape[1:]))
+        return self._stack(grids)
 
-    def clear_margins(self, grid: Tensor) -> Tensor:
+    def clear_margins(self, stack: Tensor) -> Tensor:
         """What a convolution spilled over a fold's edge must not come back in the next."""
-        return grid if self.inside is None else grid * self.inside.to(grid.dtype)
+        if len(self.folds) == 1:
+            return stack
+        return stack * self._stack([stack.new_ones(fold.rows, fold.period, fold.size, 1) for fold in self.folds])
 
-    def unfold(self, grid: Tensor) -> Tensor:
-        """[n, m, slots, d] -> [T, windows, d]"""
-        return grid.flatten(0, 2).index_select(0, self.places).view(-1, len(self.windows), grid.shape[-1])
+    def add_unfolded(self, stack: Tensor, total: Tensor) -> None:
+        """Adds each window of the stack, unfolded and weighted, to its place in `total` [T, B, d]."""
+        sheets = stack.split_with_sizes(self.sizes, 2) if len(self.sizes) > 1 else (stack,)
+        for fold, sheet in zip(self.folds, sheets, strict=False):  # the blanks are left over
+            grid = _resized(self.turn(sheet), fold.rows, fold.period)
+            steps = _resized(grid.flatten(0, 1), total.shape[0])
+            if fold.windows is None:
+                total.addcmul_(steps, fold.weights)
+            else:
+                total.index_add_(1, fold.windows, (steps * fold.weights).to(total.dtype))
+
+    def _stack(self, grids: list[Tensor]) -> Tensor:
+        sheets = [_resized(self.turn(grid), *self.shape) for grid in grids]
+        for blanks in self.sizes[len(grids) :]:
+            sheets.append(grids[0].new_zeros(*self.shape, blanks, grids[0].shape[-1]))
+        return torch.cat(sheets, 2) if len(sheets) > 1 else sheets[0]
 
 
-def _whole_slots(count: int) -> int:
-    return SLOT_STEP * math.ceil(count / SLOT_STEP)
+def share_sheets(folds: list[Fold], work: Callable[[Sheet], float]) -> list[Sheet]:
+    """Joins each fold to those before it, wherever one sheet is less work than two."""
+    sheets = [Sheet(folds[0])]
+    for fold in folds[1:]:
+        alone, joined = Sheet(fold), Sheet(*sheets[-1].folds, fold)
+        if work(joined) < work(sheets[-1]) + work(alone):
+            sheets[-1] = joined
+        else:
+            sheets.append(alone)
+    return sheets
+
+
+def _resized(x: Tensor, *sizes: int) -> Tensor:
+    """With its first axes cut to these sizes, or filled up to them with zeros."""
+    if x.shape[: len(sizes)] == sizes:  # even a change of nothing would cost a copy each way
+        return x
+    margins = [0, 0] * (x.dim() - len(sizes))
+    for axis in reversed(range(len(sizes))):
+        margins += [0, sizes[axis] - x.shape[axis]]
+    return F.pad(x, margins)

@@ -6,7 +6,7 @@ on Intel's matrix units (AMX), so on AMD the arithmetic stays float32 throughout
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 import torch
@@ -14,11 +14,11 @@ from torch import Tensor
 
 from tsbench.cores import processor
 
-LARGE_PRODUCT = 2**21  # multiplications; below it oneDNN's set-up outweighs its gain
+LARGE_PRODUCT = 2**22  # multiplications; below it oneDNN's set-up outweighs its gain
 
 
 @contextmanager
-def _through_onednn() -> Iterator[None]:
+def through_onednn() -> Iterator[None]:
     settings = torch.backends.mkldnn.matmul
     if settings.fp32_precision != "none":  # the caller's own choice stands
         yield
@@ -35,7 +35,7 @@ def onednn_is_exact() -> bool:
     identity = torch.eye(256, dtype=torch.float32, device="cpu")
     numbers = torch.full_like(identity, 1 + 2**-23)
     try:
-        with _through_onednn():
+        with through_onednn():
             single, batched = numbers @ identity, numbers.repeat(2, 1, 1) @ identity.repeat(2, 1, 1)
     except (AttributeError, RuntimeError):
         return False
@@ -55,10 +55,6 @@ def suits_onednn(x: Tensor, multiplications: int) -> bool:
     return not torch.is_autocast_enabled("cpu") and prefers_onednn()
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """left @ right, for two matrices or two equal batches. Only a hand-written backward pass shares the gain."""
-    multiply = torch.mm if left.dim() == 2 else torch.bmm
-    if not suits_onednn(left, left.numel() * right.shape[-1]):
-        return multiply(left, right)
-    with _through_onednn():
-        return multiply(left, right)
+def fast_products(x: Tensor, multiplications: int) -> AbstractContextManager[None]:
+    """A context for products of about this size on tensors like x. Autograd's backward pass runs outside it."""
+    return through_onednn() if suits_onednn(x, multiplications) else nullcontext()

@@ -4,7 +4,6 @@ Wu et al., TimesNet: Temporal 2D-Variation Modeling for General Time Series Anal
 """
 
 import math
-from functools import cache
 
 import numpy as np
 import torch
@@ -16,21 +15,13 @@ from tsbench.models.base import Backbone
 from tsbench.models.layers.convolution import convolution, cost
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.embedding import CalendarEmbedding, TimeEmbedding, ValueEmbedding
-from tsbench.models.layers.folding import Periods, share_sheets, sheet_for, sheet_shape
+from tsbench.models.layers.folding import Fold, Sheet, share_sheets
 from tsbench.models.layers.position import Position, Sinusoidal
 from tsbench.spec import Inputs, Spec
 
 CACHED_CELLS = 2**18  # at test time a CPU takes this many features at once, which its cache can hold
 # The softmax over periods saturates. A branch weighted by fewer epsilons than this is lost in the others' rounding.
 NEGLIGIBLE = 8
-
-
-@cache
-def _places(count: int) -> np.ndarray:
-    """Where each tap of the kernels with sides 1, 3, 5, ... lies in the largest, all of them flattened."""
-    offsets = np.abs(np.arange(1 - count, count))
-    rings = np.maximum.outer(offsets, offsets)
-    return np.concatenate([np.flatnonzero(rings <= radius) for radius in range(count)])
 
 
 class Inception(nn.Module):
@@ -47,33 +38,10 @@ class Inception(nn.Module):
 
     def merged(self) -> tuple[Tensor, Tensor]:
         """The one kernel and bias with the same effect."""
-        taps = torch.cat([kernel.flatten(0, 1) for kernel in self.kernels])
-        places = torch.from_numpy(_places(len(self.kernels))).to(taps.device)
-        total = taps.new_zeros(self.shape).flatten(0, 1).index_add(0, places, taps)
-        return total.view(self.shape) / len(self.kernels), self.biases.mean(0)
-
-
-def _amplitudes(x: Tensor) -> Tensor:
-    """[T, B, d] -> [B, T / 2]: the mean over the features, at frequencies 1, 2, ..."""
-    spectrum = torch.fft.rfft(x.flatten(1).T.contiguous()).unflatten(0, x.shape[1:])
-    return (spectrum.real.square() + spectrum.imag.square()).sqrt().mean(1)[:, 1:]  # `abs` takes twice as long
-
-
-def _amplitudes_at(x: Tensor, frequencies: Tensor) -> Tensor:
-    """The same at k frequencies alone, [B, k], which leaves the backward pass far less to do."""
-    phase = torch.outer(frequencies, torch.arange(len(x), device=x.device)) % len(x)
-    angle = phase.to(x.dtype) * (2 * math.pi / len(x))
-    with torch.autocast(x.device.type, enabled=False):
-        real, imaginary = (torch.cat([angle.cos(), angle.sin()]) @ x.flatten(1)).chunk(2)
-    return torch.complex(real, imaginary).abs().view(-1, *x.shape[1:]).mean(-1).T
-
-
-def _branches(periods: Tensor, weights: Tensor) -> tuple[np.ndarray, Tensor, np.ndarray]:
-    """The distinct periods [P], each window's weights for them [B, P], and which of those matter [B, P]."""
-    distinct, columns = periods.unique(return_inverse=True)
-    summed = weights.new_zeros(len(weights), len(distinct)).scatter_add(1, columns.expand_as(weights), weights)
-    negligible = summed < NEGLIGIBLE * torch.finfo(summed.dtype).eps  # NaN is not, so divergence shows in the loss
-    return distinct.cpu().numpy(), summed, ~negligible.cpu().numpy()
+        total, *larger = self.kernels.parameters()
+        for kernel in larger:
+            total = kernel + F.pad(total, (0, 0, 0, 0, 1, 1, 1, 1))
+        return total / len(self.kernels), self.biases.mean(0)
 
 
 class TimesBlock(nn.Module):
@@ -90,42 +58,51 @@ class TimesBlock(nn.Module):
         Training pools the spectrum over the batch. Otherwise each window stands alone, since its batch
         mates may hold its future.
         """
-        x = x.to(torch.promote_types(x.dtype, torch.float32))
-        count = min(self.top_k, len(x) // 2)
-        if self.training:
-            frequencies = _amplitudes(x.detach()).mean(0).topk(count).indices + 1
-            return len(x) // frequencies[None], _amplitudes_at(x, frequencies).softmax(1)
-        strongest = _amplitudes(x).topk(count)
-        return len(x) // (strongest.indices + 1), strongest.values.softmax(1)
+        spectrum = torch.fft.rfft(x.to(torch.promote_types(x.dtype, torch.float32)), dim=0)
+        amplitude = spectrum.abs().mean(-1)[1:].T  # [B, T / 2]
+        strength = amplitude.mean(0, keepdim=True) if self.training else amplitude
+        strongest = strength.topk(min(self.top_k, len(x) // 2)).indices
+        return len(x) // (strongest + 1), amplitude.gather(1, strongest.expand(len(amplitude), -1)).softmax(1)
+
+    def folds(self, x: Tensor) -> list[Fold]:
+        """The branches whose weight matters, by rising period."""
+        periods, weights = self.periods(x)
+        distinct, columns = periods.unique(return_inverse=True)
+        weights = weights.new_zeros(len(weights), len(distinct)).scatter_add(1, columns.expand_as(weights), weights)
+        negligible = weights.numpy(force=True) < NEGLIGIBLE * torch.finfo(weights.dtype).eps  # which NaN is not
+        folds = []
+        for period, weight, skipped in zip(distinct.tolist(), weights.split(1, 1), negligible.T, strict=True):
+            rows = math.ceil(len(x) / period)
+            if not skipped.any():
+                folds.append(Fold(period, rows, None, weight))
+            elif not skipped.all():
+                windows = torch.as_tensor(np.flatnonzero(~skipped), device=x.device)
+                folds.append(Fold(period, rows, windows, weight.index_select(0, windows)))
+        return folds
 
     def forward(self, x: Tensor) -> Tensor:
-        """[T, B, d]: x plus the weighted sum of its branches."""
-        periods, weights, matters = _branches(*self.periods(x))
+        """[T, B, d]: x plus the weighted sum of its branches. With time first, folding is a view."""
         kernels = self.expand.merged(), self.reduce.merged()
-        at_once = matters.size
-        if x.is_cpu and not self.training:
-            at_once = max(8, CACHED_CELLS // (len(x) * self.widest))
         total = x.clone()
-        for group in self._groups(len(x), periods, matters):
-            sheet, columns = sheet_for(len(x), group), periods.searchsorted(group)
-            expand, reduce = (convolution(sheet.orient(kernel), bias, *sheet.shape) for kernel, bias in kernels)
-            for stack in sheet.stacks(matters[:, columns], at_once, x.device):
-                hidden = stack.clear_margins(F.gelu(expand(stack.fold(x))))
-                weight = weights[:, columns][stack.windows, stack.folds, None]
-                total.index_add_(1, stack.windows, stack.unfold(reduce(hidden)).to(x.dtype) * weight.to(x.dtype))
+        for sheets in self._sheets(x):
+            turn, shape = sheets[0].turn, sheets[0].shape
+            expand, reduce = (convolution(turn(kernel), bias, shape) for kernel, bias in kernels)
+            for sheet in sheets:
+                hidden = F.gelu(expand(sheet.fold(x)))
+                sheet.add_unfolded(reduce(sheet.clear_margins(hidden)), total)
         return total
 
-    def _groups(self, length: int, periods: np.ndarray, matters: np.ndarray) -> list[Periods]:
-        """The periods that share each sheet. At test time none do: not even rounding may depend on batch mates."""
-        counts = {int(period): int(count) for period, count in zip(periods, matters.sum(0), strict=True) if count}
-        if not self.training:
-            return [(period,) for period in counts]
+    def _sheets(self, x: Tensor) -> list[list[Sheet]]:
+        """In lists of one shape. Only in training do periods share one, as that depends on a window's batch mates."""
+        folds = self.folds(x)
+        if self.training:
+            return [[sheet] for sheet in share_sheets(folds, self._work)]
+        at_once = max(8, CACHED_CELLS // (len(x) * self.widest)) if x.is_cpu else x.shape[1]
+        return [[Sheet(part) for part in fold.split(at_once)] for fold in folds]
 
-        def work(group: Periods, windows: int) -> float:
-            _, fixed, per_image = cost(*sheet_shape(length, group), self.expand.shape)
-            return fixed + windows * per_image
-
-        return share_sheets(counts, work)
+    def _work(self, sheet: Sheet) -> float:
+        _, fixed, per_image = cost(sheet.shape, self.expand.shape)
+        return fixed + sum(sheet.sizes) * per_image
 
 
 class TimesNet(Backbone):
