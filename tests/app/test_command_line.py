@@ -81,7 +81,7 @@ def test_a_run_leaves_what_it_promises_and_evaluates_again(cli):
     assert predicted.shape == true.shape == (93, 8, 3)
     scores = result["metrics"]["test"]
     assert np.square(predicted - true).mean() == pytest.approx(scores["mse"], rel=1e-5)
-    assert metrics.tolist() == [scores[name] for name in ("mae", "mse", "rmse", "mape", "mspe")]
+    assert metrics.tolist() == [scores["mae"], scores["mse"], scores["rmse"], scores["mape"] / 100, scores["mspe"]]
     assert {path.name for path in Path("run/plots").iterdir()} == {"predictions.png", "learning_curves.png"}
     assert f"{scores['mse']:.4f}" in cli("evaluate run trainer.eval_batch_size=5")
     assert f"{scores['mse']:.4f}" not in cli(f"evaluate run --epoch {3 - result['best_epoch']}")

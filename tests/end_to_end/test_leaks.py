@@ -3,40 +3,65 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 from benchmarks.timing import prepared
-from tests.helpers import TINY, assert_same_weights, sample_file, train, weights_of
+from tests.helpers import TINY, assert_same_weights, sales, sample_file, train, weights_of
+
+# How many last days of the shops are tested, and the overrides that make it so.
+TESTED_DAYS = {
+    "forecast": (14, "task.horizon=7 task.backtests=2"),
+    "short_term_forecast": (7, "task.horizon=7 task.epoch_windows=64"),
+    "long_term_forecast": (32, "task.horizon=7 task.lookback=14"),
+    "imputation": (32, "task.lookback=8"),
+    "anomaly_detection": (64, "task.lookback=8"),
+}
+
+
+def shops():
+    """Several series, with columns that only the test rows could make look useful, static or dead."""
+    tables = [sales(160).assign(shop=name, area=50.0 * size, idle=0.0) for size, name in enumerate("abc", 1)]
+    table = pd.concat(tables, ignore_index=True)
+    return table.assign(sales=table.sales * table.area, weather=np.where(table.index % 3, "dry", "wet"))
 
 
 def write_files(task, name, corrupt):
-    table, overrides = sample_file(task)
-    values = list(table.select_dtypes(float))
-    if task in ("classification", "trajectory"):  # tested on a file of their own
+    if task in TESTED_DAYS:
+        table, (days, overrides) = shops(), TESTED_DAYS[task]
+        if task != "anomaly_detection":  # there each series is cut at a share of its own rows
+            late = table.query("shop == 'a'").tail(days - 1).assign(shop="late")
+            table = pd.concat([table.drop(index=[478, 479]), late], ignore_index=True)
+        tested = table.index[table.date > table.date.max() - pd.Timedelta(days=days)]
+        overrides += f" dataset.path={name}.csv"
+    else:  # tested on a file of their own
+        table, overrides = sample_file(task)
+        table = table.assign(idle=0.0) if task == "classification" else table
         table.to_csv("train.csv", index=False)
         tested, overrides = table.index, f"{overrides} dataset.path=train.csv dataset.test_path={name}.csv"
-    else:
-        by_series = table.groupby("shop") if "shop" in table else table
-        tested = by_series.tail({"short_term_forecast": 7, "anomaly_detection": 240}.get(task, 80)).index
-        overrides = f"{overrides} dataset.path={name}.csv"
     if corrupt:
-        table.loc[tested, values] += np.random.default_rng(0).uniform(10, 900, (len(tested), len(values)))
+        values = list(table.select_dtypes(float))
+        table.loc[tested, values] += np.random.default_rng(0).uniform(-9000, 9000, (len(tested), len(values)))
+        if "weather" in table:
+            table.loc[tested, "weather"] = "cold"
     table.to_csv(f"{name}.csv", index=False)
-    return f"task={task} dataset=file {overrides}"
+    return f"task={task} dataset=file trainer.refit=false {overrides}"
 
 
 @pytest.mark.parametrize(
     ("task", "more"),
     [
-        ("long_term_forecast", f"{TINY} head=quantized head.codes=8"),
+        ("forecast", "model=auto trainer.epochs=1 trainer.min_epoch_steps=1 dataset.target=sales dataset.known=visits"),
+        ("forecast", f"{TINY} model.kernels=2"),
+        ("long_term_forecast", f"{TINY} model.kernels=2 head=quantized head.codes=8"),
         ("long_term_forecast", "model=ridge head=gaussian"),
-        ("short_term_forecast", TINY),
-        ("imputation", TINY),
-        ("imputation", "model=kriging"),
-        ("anomaly_detection", TINY),
-        ("anomaly_detection", "model=best_of"),
-        ("classification", TINY),
+        ("short_term_forecast", f"{TINY} model.kernels=2"),
+        ("imputation", f"{TINY} model.kernels=2"),
+        ("imputation", "experiment=best_imputation"),
+        ("anomaly_detection", f"{TINY} model.kernels=2"),
+        ("anomaly_detection", "experiment=best_anomaly_detection"),
+        ("classification", f"{TINY} model.kernels=2"),
         ("classification", "model=rocket model.features=500 task.fit_on_validation=true"),
         ("trajectory", f"{TINY} head=quantized head.codes=8"),
     ],
@@ -47,8 +72,9 @@ def test_corrupting_the_test_split_changes_nothing_learned(task, more):
     assert_same_weights(clean.path, corrupt.path)  # with the codebook
     assert clean.result["metrics"]["val"] == corrupt.result["metrics"]["val"]
     assert clean.result["best_epoch"] == corrupt.result["best_epoch"]
-    scalers_and_thresholds = [json.loads((run.path / "task.json").read_text()) for run in (clean, corrupt)]
-    assert scalers_and_thresholds[0] == scalers_and_thresholds[1]
+    # The columns and their roles, scalers, floors, bands and thresholds.
+    terms = [json.loads((run.path / "task.json").read_text()) for run in (clean, corrupt)]
+    assert terms[0] == terms[1]
 
 
 def test_gaps_in_the_test_split_change_nothing_learned():
