@@ -49,7 +49,7 @@ def forecast_chart(
 ) -> Chart:
     """Of one window of a batch. `channel` counts back from the last, as -1, -2, ..."""
     series, horizon = int(series_at(panel, origin - 1)), forecast.spec.horizon
-    first = max(panel.bounds[series], origin - 4 * horizon)
+    first = max(panel.bounds[series], origin - max(2 * horizon, 2 * forecast.spec.season, 12))
     chart, x = terms.chart_axis(panel, panel.columns[channel], origin - 1, np.arange(first - origin, horizon) + 1)
     ahead = x[-horizon:]
     chart.line("observed", x[:-horizon], panel.values[first:origin, channel])

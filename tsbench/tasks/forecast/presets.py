@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from tsbench.data import calendar
-from tsbench.data.covariates import Features
+from tsbench.data.column_roles import Features
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import ranges
 from tsbench.data.scaling import ByNaiveError, Scaling, Standard

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from tsbench.data.covariates import Roles, Series, arrange, assign_roles, candidate_targets
+from tsbench.data.column_roles import assign_roles, candidate_targets
+from tsbench.data.covariates import Roles, Series, arrange
 from tsbench.data.endings import history_ends, latest_times, rows_until
 from tsbench.data.extremes import without_extremes
 from tsbench.data.kinds import Panel
@@ -117,7 +118,7 @@ class Forecast(Options, Task):
         fold = self._preset.split(panel, horizon)
         if like:
             return panel, fold, Roles(**like.state["roles"]), horizon
-        roles = assign_roles(panel, fold.rows("training", panel), future, targets, self.features, horizon)
+        roles = assign_roles(panel.with_rows(fold.rows("training", panel)), future, targets, self.features, horizon)
         return panel, fold, replace(roles, calendar=self._preset.calendar(panel)), horizon
 
     def _spec(self, panel: Panel, fold: Fold, roles: Roles, horizon: int) -> Spec:
