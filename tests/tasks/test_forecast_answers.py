@@ -141,3 +141,12 @@ def test_the_picture_never_overwrites_the_answer(cli):
     cli("dataset=file dataset.path=data.csv model=last_value task.horizon=3 plots=false hydra.run.dir=run")
     assert "would overwrite" in cli("predict run data.csv -o x.csv --plot ./x.csv", status=1)
     assert not Path("x.csv").exists()
+
+
+def test_a_new_column_and_a_discontinued_one_block_nothing():
+    table = sales(200)
+    table = table.assign(new=table.sales[190:], gone=table.visits[:150])
+    answer = train("task=forecast task.horizon=3 task.lookback=14 model=ridge", data=table).predict(table)
+    assert answer.date[0] > table.date.max()
+    assert answer.gone.isna().all()
+    assert answer.new.between(900, 2100).all()

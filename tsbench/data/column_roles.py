@@ -20,7 +20,7 @@ MAX_CATEGORIES, MAX_PAST_CATEGORIES = 100, 12
 PLANNED_ROWS = 3  # a row or two without a target are more likely late than planned
 
 
-def candidate_targets(panel: Panel, features: Features | None, horizon: int) -> list[str]:
+def candidate_targets(panel: Panel, features: Features | None, horizon: int | None) -> list[str]:
     """The columns to forecast. If nobody names them, `assign_roles` still takes the static ones away."""
     told = panel.layout.get("target")
     covariates = [*(panel.layout.get("known") or []), *(panel.layout.get("static") or [])]
@@ -35,21 +35,23 @@ def candidate_targets(panel: Panel, features: Features | None, horizon: int) -> 
     if named and features is None:
         return named
     if panel.layout.get("known") is None:
-        return _ending_early(panel, numeric, max(horizon, PLANNED_ROWS)) or numeric
+        return _ending_early(panel, numeric, horizon) or numeric
     return numeric
 
 
-def _ending_early(panel: Panel, columns: list[str], rows: int) -> list[str]:
-    """The columns that are empty in the last rows, while others are filled there. It must be a small part of the
-    file, or they have merely stopped."""
+def _ending_early(panel: Panel, columns: list[str], horizon: int | None) -> list[str]:
+    """The columns that are empty in last rows that hold a plan. Other columns that end early have merely stopped."""
     starts, ends = panel.bounds[:-1], panel.bounds[1:]
-    last_rows = between(np.maximum(ends - rows, starts), ends, len(panel.values))
+    last_rows = between(np.maximum(ends - max(horizon or 0, PLANNED_ROWS), starts), ends, len(panel.values))
     empty = np.isnan(panel.values[last_rows]).all(0)
     early = [name for name, is_empty in zip(panel.columns, empty, strict=True) if is_empty and name in columns]
     if not early:
         return []
-    future_rows = (ends - history_ends(panel, early)[0]).sum()
-    return early if future_rows <= len(panel.values) / 3 else []
+    history, _ = history_ends(panel, early)
+    ahead = panel.values[between(history, ends, len(panel.values))][:, ~empty]
+    is_brief = (ends - history).max() <= 2 * horizon if horizon else len(ahead) <= len(panel.values) / 3
+    is_stepwise = all(len(np.unique(column)) <= min(MAX_PAST_CATEGORIES, len(column) / 2) for column in ahead.T)
+    return early if is_brief or is_stepwise else []
 
 
 @dataclass(frozen=True)

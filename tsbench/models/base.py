@@ -14,7 +14,7 @@ from tsbench.spec import Fitting, Inputs, Spec, Target
 # The readout uses the last `spec.steps` steps and the last `spec.outputs` channels.
 Layout = Literal["steps", "channels", "cells", "whole"]
 # What a model may read besides the window of its targets. The first three are kinds of covariate.
-Source = Literal["past", "known", "static", "neighbours", "history"]
+Reading = Literal["past", "known", "static", "neighbours", "history"]
 
 
 class Anchored(NamedTuple):
@@ -27,7 +27,7 @@ class Anchored(NamedTuple):
 
 class Model(nn.Module):
     targets: ClassVar[tuple[Target, ...]] = ("future", "window", "label")
-    reads: tuple[Source, ...] = ("past",)  # a run says which of its covariates the model ignores
+    reads: tuple[Reading, ...] = ("past",)  # a run says which of its covariates the model ignores
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class Forecaster(Estimator, ABC):
     """An estimator that reads each series' whole past, in the data's units."""
 
     targets = ("future",)
-    reads: tuple[Source, ...] = ("history",)
+    reads: tuple[Reading, ...] = ("history",)
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tsbench.history import Archive
-from tsbench.models.base import Anchored, Backbone, Estimator, Forecaster, Model, Source
+from tsbench.models.base import Anchored, Backbone, Estimator, Forecaster, Model, Reading
 from tsbench.models.heads.base import Head, Output, stratified_uniform
 from tsbench.models.heads.gaussian import GaussianHead
 from tsbench.models.layers.covariates import CovariateEffect
@@ -42,7 +42,7 @@ class Predictor(nn.Module, ABC):
     def model(self) -> Model: ...
 
     @property
-    def reads(self) -> set[Source]:
+    def reads(self) -> set[Reading]:
         return set(self.model.reads)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -86,7 +86,7 @@ class Network(Predictor):
         return self.backbone
 
     @property
-    def reads(self) -> set[Source]:
+    def reads(self) -> set[Reading]:
         return super().reads | {"known", "static"}
 
     def fit(self, data: Fitting, again: bool = False) -> None:

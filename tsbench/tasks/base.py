@@ -12,8 +12,7 @@ from tsbench.chart import Chart
 from tsbench.data.reading.file import File
 from tsbench.data.source import Kind, Source
 from tsbench.learning.lesson import Lesson
-from tsbench.models.base import Estimator
-from tsbench.models.base import Source as Reading
+from tsbench.models.base import Estimator, Reading
 from tsbench.scoring.base import Calibration, Scorer
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.metrics import Scores

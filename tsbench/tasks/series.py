@@ -7,7 +7,6 @@ import numpy as np
 
 from tsbench.data import calendar
 from tsbench.data.kinds import Panel
-from tsbench.data.rows import count_rows
 from tsbench.data.scaling import Scaler, Scaling, score_units
 from tsbench.data.splits import Fold, Part
 from tsbench.data.steps import Step
@@ -56,16 +55,25 @@ def calendar_of(panel: Panel) -> tuple[str, ...]:
     return () if panel.times is None else calendar.features_for(Step.parse(str(panel.step)))
 
 
-def require_observed(panel: Panel, rows: np.ndarray, part: Part, columns: slice = slice(None)) -> np.ndarray:
-    """Training needs every channel; scoring needs some value. Returns which series have one."""
-    seen = ~np.isnan(panel.values[:, columns]) & rows[:, None]
-    by_channel = seen.any(0)
-    if not (by_channel.all() if part == "training" else by_channel.any()):
-        raise UserError(
-            f"Column '{panel.columns[columns][by_channel.argmin()]}' has no value in the {part} rows. "
-            "Choose the columns with dataset.columns, or cut the file to where it has data."
-        )
-    return count_rows(seen.any(1), panel.bounds) > 0
+def require_observed(panel: Panel, rows: np.ndarray, part: Part) -> None:
+    """Training needs every channel; scoring needs some value."""
+    if part != "training":
+        require_any(panel, rows, part, len(panel.columns))
+    elif (empty := np.isnan(panel.values)[rows].all(0)).any():
+        raise _no_value(panel.columns[empty.argmax()], part)
+
+
+def require_any(panel: Panel, rows: np.ndarray, part: Part, outputs: int) -> None:
+    """Of the last `outputs` channels."""
+    if np.isnan(panel.values[:, -outputs:])[rows].all():
+        raise _no_value(panel.columns[-outputs], part)
+
+
+def _no_value(column: str, part: Part) -> UserError:
+    return UserError(
+        f"Column '{column}' has no value in the {part} rows. "
+        "Choose the columns with dataset.columns, or cut the file to where it has data."
+    )
 
 
 def state_of(panel: Panel, scaler: Scaler) -> State:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsbench.chart import Chart
 from tsbench.data import terms
-from tsbench.data.covariates import Roles, arrange
+from tsbench.data.covariates import Roles, Series, arrange
 from tsbench.data.endings import extended, history_ends
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between, count_rows, ranges
@@ -41,8 +41,7 @@ def forecast_file(preset: Preset, evaluate: Evaluator, posed: Posed, question: Q
     series = arrange(onward, roles)
     warn_of_new_categories(panel, roles)
     warn_of_strange_input(series, origins, spec, state)
-    scaler = Scaler.from_state(state["scaler"]).for_series(panel.ids)
-    rows = ForecastRows(series, spec, preset.scaling, scaler, scaler, preset.shows_padding)
+    rows = saved_rows(preset, series, posed)
     levels, targets, parts = list(preset.options.levels), panel.with_columns(roles.targets), []
     charts: list[Chart] = []
     for forecast in forecasts(evaluate, HeldOutWindows(rows, spec, origins, onward.bounds[1:]), posed.calibration):
@@ -54,6 +53,12 @@ def forecast_file(preset: Preset, evaluate: Evaluator, posed: Posed, question: Q
             charts.append(forecast_chart(targets, origin, forecast, window, channel - spec.outputs, levels))
     columns = _without_stale(pd.concat(parts, ignore_index=True), targets, ends, live, spec)
     return Answer(pd.concat([keys.reset_index(drop=True), columns], axis=1), charts)
+
+
+def saved_rows(preset: Preset, series: Series, posed: Posed) -> ForecastRows:
+    """Scaled as a fitted model expects them."""
+    scaler = Scaler.from_state(posed.state["scaler"]).for_series(series.panel.ids)
+    return ForecastRows(series, posed.spec, preset.scaling, scaler, scaler, preset.shows_padding)
 
 
 def _live_series(panel: Panel, roles: Roles, spec: Spec) -> tuple[np.ndarray, np.ndarray]:

@@ -70,7 +70,7 @@ def scorers(
 def _held_out(preset: Preset, rows: ForecastRows, spec: Spec, fold: Fold, part: Part) -> HeldOutWindows:
     """The look-back has no say in where they start, so that all models are scored on the same targets."""
     panel, (first, end) = rows.panel, fold.span(part)
-    shared.require_observed(panel, fold.rows(part, panel), part, slice(-spec.outputs, None))
+    shared.require_any(panel, fold.rows(part, panel), part, spec.outputs)
     if preset.overlapping:
         warmed_up = np.where(first > fold.start, first, fold.start + max(spec.horizon, spec.season))
         origins = ranges(warmed_up, end - spec.horizon + 1)
