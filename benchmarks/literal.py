@@ -1,4 +1,9 @@
-"""The published models computed the way their papers write them. They borrow a tsbench model's weights."""
+"""The published models computed the way their papers write them, by torch's stock operators.
+
+They borrow a tsbench model's weights.
+"""
+
+import copy
 
 import torch
 from torch import Tensor, nn
@@ -7,6 +12,7 @@ from torch.nn import functional as F
 from tsbench.models.autoregression import Autoregressive
 from tsbench.models.layers.attention import Attention
 from tsbench.models.networks.timesnet import Inception, TimesBlock
+from tsbench.models.predictor import Predictor
 from tsbench.spec import Batch, Inputs
 
 
@@ -40,6 +46,16 @@ class LiteralBlock(nn.Module):
         return (mixed + x).transpose(0, 1)
 
 
+def literal_timesnet(model: Predictor, frequencies: Tensor | None = None) -> Predictor:
+    literal = copy.deepcopy(model)
+    literal.backbone.blocks = nn.ModuleList(LiteralBlock(block, frequencies) for block in literal.backbone.blocks)
+    return literal
+
+
+def _linear(layer: nn.Linear, x: Tensor) -> Tensor:
+    return F.linear(x, layer.weight, layer.bias)
+
+
 class LiteralTransformer(nn.Module):
     """Explicit attention, a hand-written norm, torch's dropout, and a rollout that starts over at each step."""
 
@@ -56,13 +72,13 @@ class LiteralTransformer(nn.Module):
         return gain * (x - x.mean(-1, keepdim=True)) / (x.std(-1, keepdim=True) + 1e-6) + norm.bias
 
     def _attend(self, attention: Attention, x: Tensor, source: Tensor, causal: bool = False) -> Tensor:
-        parts = (attention.query(x), attention.key(source), attention.value(source))
+        parts = _linear(attention.query, x), _linear(attention.key, source), _linear(attention.value, source)
         query, key, value = (part.view(len(x), part.shape[1], attention.heads, -1).transpose(1, 2) for part in parts)
         scores = query @ key.mT / query.shape[-1] ** 0.5
         if causal:
             scores = scores.masked_fill(torch.ones_like(scores[0, 0]).tril() == 0, -1e9)
         mixed = self._drop(scores.softmax(-1)) @ value
-        return self._drop(attention.out(mixed.transpose(1, 2).contiguous().view_as(x)))
+        return self._drop(_linear(attention.out, mixed.transpose(1, 2).contiguous().view_as(x)))
 
     def _layer(self, layer: nn.Module, x: Tensor, memory: Tensor | None) -> Tensor:
         normed = self._norm(layer.attention_norm, x)
@@ -70,17 +86,16 @@ class LiteralTransformer(nn.Module):
         if memory is not None:
             x = x + self._attend(layer.cross, self._norm(layer.cross_norm, x), memory)
         first, _, _, second = layer.feed_forward
-        return x + self._drop(second(self._drop(first(self._norm(layer.feed_forward_norm, x)).relu())))
+        hidden = _linear(first, self._norm(layer.feed_forward_norm, x)).relu()
+        return x + self._drop(_linear(second, self._drop(hidden)))
 
     def _decode(self, inputs: Inputs, embedded: Tensor) -> Tensor:
         backbone = self.backbone
         x = self._drop(backbone.encoder_position(backbone.embedding(inputs.values) * backbone.width**0.5))
         for layer in backbone.encoder[:-1]:
             x = self._layer(layer, x, None)
-        memory, x = (
-            self._norm(backbone.encoder[-1], x),
-            self._drop(backbone.decoder_position(embedded * backbone.width**0.5)),
-        )
+        memory = self._norm(backbone.encoder[-1], x)
+        x = self._drop(backbone.decoder_position(embedded * backbone.width**0.5))
         for layer in backbone.decoder:
             x = self._layer(layer, x, memory)
         return self._norm(backbone.decoder_norm, x)
@@ -89,9 +104,8 @@ class LiteralTransformer(nn.Module):
         """The notebook's teacher-forced loss."""
         start = self.model.feedback.start().expand(len(batch.target), 1, -1)
         decoded = self._decode(batch.inputs, torch.cat([start, self.model.feedback(batch.target[:, :-1])], 1))
-        return (self.model.readout.linear(decoded) - batch.target).norm(dim=-1).mean() + self.model.flag(
-            decoded
-        ).abs().mean()
+        distance = (self.model.readout.linear(decoded) - batch.target).norm(dim=-1)
+        return distance.mean() + self.model.flag(decoded).abs().mean()
 
     def rollout(self, inputs: Inputs, uniform: Tensor | None = None) -> Tensor:
         """[B, H, 2]: the single guess, or the sample that `uniform` [B, H, 1, 2] selects."""

@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from benchmarks.literal import LiteralBlock, LiteralTransformer
+from benchmarks.literal import LiteralTransformer, literal_timesnet
 from benchmarks.timing import Prepared, Row, fastest, prepared, race, share_in
 from tsbench.models.networks.timesnet import TimesBlock
 
@@ -16,10 +16,11 @@ TRAINED_PERIODS = (24, 21, 16, 12, 8)
 
 
 def _pin_periods(block: TimesBlock, frequencies: Tensor) -> None:
+    """A second softmax evens the weights out, so that no branch is skipped."""
     discover = block.periods
 
     def periods(x: Tensor) -> tuple[Tensor, Tensor]:
-        return len(x) // frequencies[None], discover(x)[1]
+        return len(x) // frequencies[None], discover(x)[1].softmax(1)
 
     block.periods = periods
 
@@ -44,35 +45,29 @@ def _plain_step(parts: Prepared, model: nn.Module) -> Callable[[], object]:
     return step
 
 
-def _literal_timesnet(model: nn.Module, frequencies: Tensor | None) -> nn.Module:
-    literal = copy.deepcopy(model)
-    literal.backbone.blocks = nn.ModuleList(LiteralBlock(block, frequencies) for block in literal.backbone.blocks)
-    return literal
-
-
 def timesnet_steps() -> Iterator[Row]:
+    """The worst case, by size. recipes.py times the usual one."""
     for width, inner, horizon in ((16, 32, 96), (64, 64, 96), (128, 128, 96), (16, 32, 720), (64, 64, 720)):
         parts = prepared(
             f"dataset.channels=7 dataset.rows=8000 task.horizon={horizon} model.d_model={width} model.d_ff={inner}"
         )
         model = parts.predictor(parts.spec)
         frequencies = (96 + horizon) // torch.tensor(TRAINED_PERIODS, device=parts.device)
-        literal = _literal_timesnet(model, frequencies)
+        literal = literal_timesnet(model, frequencies)
         for block in model.backbone.blocks:
             _pin_periods(block, frequencies)
         small = width * horizon < 2000
-        ours, theirs = (
-            fastest(our_step(parts, model), 10 if small else 3),
-            fastest(_plain_step(parts, literal), 3 if small else 1),
-        )
-        yield Row(f"TimesNet step, d/f {width}/{inner}, horizon {horizon}", ours, None, "literal block", theirs)
+        ours = fastest(our_step(parts, model), 10 if small else 3)
+        theirs = fastest(_plain_step(parts, literal), 3 if small else 1)
+        what = f"TimesNet step with no branch skipped, d/f {width}/{inner}, horizon {horizon}"
+        yield Row(what, ours, None, "literal block", theirs)
 
 
 def timesnet_test() -> Iterator[Row]:
     parts = prepared("dataset.channels=7 dataset.rows=3100")
     model, test = parts.predictor(parts.spec), parts.samples["test"]
     parts.trainer(model).train_epoch()  # the periods settle in an epoch
-    literal = parts.setup.evaluator(_literal_timesnet(model, None))
+    literal = parts.setup.evaluator(literal_timesnet(model))
     literal.batch_size = 1
     ours = fastest(partial(parts.problem.test.score, parts.setup.evaluator(model), {}), 3)
     theirs = fastest(partial(parts.problem.test.score, literal, {}), 1, warm_up=False)

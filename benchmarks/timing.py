@@ -1,5 +1,6 @@
 """Stopwatches for calls and commands, and the rows of the table."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ import torch
 from tsbench.app.config.composition import compose, to_settings
 from tsbench.app.config.schema import Settings, check
 from tsbench.app.parts import Parts
+from tsbench.cores import BRIEF_SPIN
 from tsbench.learning.trainer import Trainer
 from tsbench.models.predictor import Predictor
 
@@ -21,7 +23,6 @@ PRODUCTS = {
     "aten::bmm",
     "aten::baddbmm",
     "aten::mkldnn_convolution",
-    "mkldnn::_linear_pointwise",
 }
 
 
@@ -34,9 +35,12 @@ class Row:
     peer_seconds: float | None = None
 
     def __str__(self) -> str:
-        theirs = f"{self.peer_seconds:.3g} | {self.peer_seconds / self.seconds:.1f}×" if self.peer_seconds else " | "
         ours = "; ".join(f"{seconds:.3g}" for seconds in np.atleast_1d(self.seconds))
-        return f"| {self.what} | {ours} | {f'{self.mib:.0f}' if self.mib else ''} | {self.peer} | {theirs} |"
+        mib = f"{self.mib:.0f}" if self.mib else ""
+        theirs = ratio = ""
+        if self.peer_seconds:
+            theirs, ratio = f"{self.peer_seconds:.3g}", f"{self.peer_seconds / self.seconds:.1f}×"
+        return f"| {self.what} | {ours} | {mib} | {self.peer} | {theirs} | {ratio} |"
 
 
 def fastest(call: Callable[[], object], repeats: int, warm_up: bool = True) -> float:
@@ -52,7 +56,8 @@ def fastest(call: Callable[[], object], repeats: int, warm_up: bool = True) -> f
 
 def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> tuple[float, float]:
     """The fastest time of each. They take turns, so that a slow spell of the machine hits both."""
-    ours(), theirs()
+    ours()
+    theirs()
     times = [[fastest(call, 1, warm_up=False) for call in (ours, theirs)] for _ in range(rounds)]
     return tuple(np.min(times, 0))
 
@@ -79,7 +84,9 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 def command(words: list[str]) -> tuple[float, float]:
     """Seconds and peak MiB of a fresh process."""
-    seconds, mib = subprocess.check_output([sys.executable, "-c", MEASURE, *words]).split()
+    # Other libraries run with OpenMP's own settings. tsbench's command line makes these for itself.
+    environment = {name: value for name, value in os.environ.items() if BRIEF_SPIN.get(name) != value}
+    seconds, mib = subprocess.check_output([sys.executable, "-c", MEASURE, *words], env=environment).split()
     return float(seconds), float(mib)
 
 

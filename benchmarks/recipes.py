@@ -1,0 +1,82 @@
+"""What a user waits for: TimesNet's recipes on their real data, with the periods and weights that training finds."""
+
+import math
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import torch
+
+from benchmarks.commands import tsbench
+from benchmarks.literal import literal_timesnet
+from benchmarks.timing import Prepared, Row, command, fastest, prepared
+from tsbench.files import read_json
+from tsbench.models.predictor import Predictor
+
+# Epochs before the timed one. An untrained model picks other periods, and skips fewer branches.
+SETTLING = {"timesnet_etth1": 2, "timesnet_imputation": 1, "timesnet_msl": 1, "timesnet_uea": 20}
+STRETCH = 16  # batches of the literal model, whose time does not change from one to the next
+
+
+def epochs() -> Iterator[Row]:
+    for recipe, settling in SETTLING.items():
+        parts = prepared(f"experiment={recipe}")
+        model = parts.new_predictor(parts.spec)
+        ours = _later_epoch(parts, model, settling)
+        what = f"`{recipe}`, epoch {settling + 1} with its validation"
+        yield Row(what, ours, None, f"literal model, scaled up from {STRETCH} batches", _literal_epoch(parts, model))
+
+
+def _later_epoch(parts: Prepared, model: Predictor, settling: int) -> float:
+    trainer = parts.trainer(model)
+    trainer.repeat(settling)
+
+    def epoch() -> None:
+        trainer.train_epoch()
+        parts.problem.lesson.val.score(parts.setup.evaluator(model), {})
+
+    return fastest(epoch, 1, warm_up=False)
+
+
+def _literal_epoch(parts: Prepared, model: Predictor) -> float:
+    """It validates as the reference does, a training batch at a time with their periods pooled, which is quicker."""
+    literal, size = literal_timesnet(model), parts.options.batch_size
+    trainer = parts.trainer(literal)
+    train, val = trainer.samples, parts.samples["val"]
+    batches = [train.batch(torch.randperm(len(train), device=parts.device)[:size]) for _ in range(STRETCH)]
+    evaluate = replace(parts.setup.evaluator(literal), batch_size=size)
+    validated = min(len(val), STRETCH * size)
+
+    literal.train()
+    trainer.step(batches[0])
+    training = fastest(lambda: [float(trainer.step(batch)) for batch in batches], 1, warm_up=False)
+    validating = fastest(lambda: list(islice(evaluate(val), STRETCH)), 1, warm_up=False)
+    steps = trainer.passes * math.ceil(len(train) / size)
+    return training * steps / STRETCH + validating * len(val) / validated
+
+
+def precision() -> Iterator[Row]:
+    """The whole recipe from process start, and in bfloat16 too where the processor has instructions for it."""
+    has = torch.cpu.get_capabilities()
+    has_bf16 = torch.cuda.is_available() or any(has.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    for name in ("fp32", "bf16") if has_bf16 else ("fp32",):
+        measured = tsbench(f"experiment=timesnet_etth1 trainer.precision={name} hydra.run.dir={name}")
+        scores = read_json(Path(name, "result.json"))["metrics"]["test"]
+        trained = len(read_json(Path(name, "history.json")))
+        outcome = f"{trained} epochs, test MSE {scores['mse']:.5f}, MAE {scores['mae']:.5f}"
+        yield Row(f"`timesnet_etth1` whole, in {name}: {outcome}", *measured)
+
+
+def neighbours() -> Iterator[Row]:
+    def run(folder: str, *environment: str) -> float:
+        overrides = ["experiment=timesnet_etth1", "trainer.epochs=2", f"hydra.run.dir={folder}"]
+        return command(["env", *environment, sys.executable, "-m", "tsbench", *overrides])[0]
+
+    what, alone = "`timesnet_etth1` for two epochs, alone", run("alone")
+    with ThreadPoolExecutor() as pool:
+        together = max(pool.map(run, ("first", "second")))
+    yield Row(what, alone, None, "the slower of two at once", together)
+    yield Row(what, alone, None, "alone, with OpenMP's own long spin", run("spinning", "GOMP_SPINCOUNT=300000"))
