@@ -17,6 +17,7 @@ HARMONICS = 4
 
 class RidgeMlp(Backbone):
     targets = ("future",)
+    reads = Ridge.reads
 
     def __init__(
         self,
@@ -32,6 +33,8 @@ class RidgeMlp(Backbone):
         self.embedding = nn.Linear(spec.lookback + 2, d_model)
         self.channel = nn.Parameter(torch.zeros(spec.channels, d_model))
         self.season = nn.Linear(2 * HARMONICS, d_model, bias=False) if spec.calendar else None
+        self.ahead = nn.Linear(spec.horizon, d_model, bias=False) if spec.known else None
+        self.static = nn.Linear(self.ridge.covariates.static.size, d_model, bias=False) if spec.static else None
         self.context = nn.Linear(d_model, d_model, bias=False)
         self.hidden = nn.Sequential(
             nn.GELU(), Dropout(dropout), nn.Linear(d_model, d_model), nn.GELU(), Dropout(dropout)
@@ -39,6 +42,9 @@ class RidgeMlp(Backbone):
 
     def fit(self, data: Fitting) -> None:
         self.ridge.fit(data)
+
+    def refit(self, data: Fitting) -> None:
+        self.ridge.refit(data)
 
     def initialise_readout(self, readout: nn.Linear) -> None:
         # Not zero, or the outputs of a head that needs them to differ would stay alike.
@@ -54,5 +60,9 @@ class RidgeMlp(Backbone):
             harmonics = torch.arange(1, HARMONICS + 1, device=x.device)
             angle = inputs.phase[:, None, None] * harmonics * (2 * math.pi / self.spec.season)
             x = x + self.season(torch.cat([angle.sin(), angle.cos()], -1))
+        if self.ahead:  # what the known covariates add, so that the network can scale it to the series
+            x = x + self.ahead(((removed - removed.mean(1, keepdim=True)) / scale).mT)
+        if self.static:
+            x = x + self.static(self.ridge.covariates.static(inputs.static))[:, None]
         x = x + self.context(x.relu().mean(1, keepdim=True))  # what the channels have in common
-        return Anchored(self.hidden(x), self.ridge.extrapolate(window, removed), scale)
+        return Anchored(self.hidden(x), self.ridge.extrapolate(window, removed, inputs.static), scale)
