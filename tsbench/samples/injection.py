@@ -20,11 +20,13 @@ def inject(values: np.ndarray, mean: np.ndarray, spread: np.ndarray, random: np.
         if random.random() < 0.5:
             values[event] += random.uniform(1, 3) * usual[random.integers(rows)]
             continue
-        chosen = random.choice(channels, random.integers(1, max(1, channels // 3) + 1), replace=False)
-        size = random.uniform(1, 3, len(chosen)) * random.choice([-1, 1], len(chosen)) * spread[chosen]
+        count = random.integers(1, max(1, channels // 3) + 1)
+        chosen = random.choice(channels, count, replace=False)
+        size = random.uniform(1, 3, count) * random.choice([-1, 1], count) * spread[chosen]
         # A channel that never moves has no scale of its own, and any detector would see it move.
-        size *= np.ptp(usual[:, chosen], axis=0) > 0
-        shapes = np.ones((length, 1)), np.linspace(0.3, 1.5, length)[:, None], random.normal(size=(length, len(chosen)))
+        size[np.ptp(usual[:, chosen], axis=0) == 0] = 0
+        shift, drift = np.ones((length, 1)), np.linspace(0.3, 1.5, length)[:, None]
+        shapes = shift, drift, random.normal(size=(length, count))
         values[event, chosen] += size * shapes[random.integers(len(shapes))]
         labels[event] = size.any()
     return labels

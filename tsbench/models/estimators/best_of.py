@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -21,22 +22,28 @@ class BestOf(Estimator):
         self.register_buffer("chosen", torch.zeros(len(members), dtype=torch.bool))
 
     def fit(self, data: Fitting) -> None:
-        errors = []
-        for member in self.members:
-            assert isinstance(member, Estimator)
+        alone = []
+        for member in self._members():
             member.fit(data)
-            errors.append(data.error(member))
-        ranks = torch.tensor(errors).argsort(stable=True).argsort()
+            alone.append(data.error(member))
+        ranks = torch.tensor(alone).argsort(stable=True).argsort()
 
-        def error(count: int) -> float:
+        together = [min(alone)]  # the error of the best one, of the mean of the best two, ...
+        for count in range(2, len(alone) + 1):
             self.chosen.copy_(ranks < count)
-            return data.error(self)
-
-        error(min(range(1, len(errors) + 1), key=error))
+            together.append(data.error(self))
+        self.chosen.copy_(ranks <= together.index(min(together)))
         log.info("Validation chose: %s.", ", ".join(type(member).__name__ for member in self._kept()))
 
-    def _kept(self) -> list[nn.Module]:
-        return [member for member, kept in zip(self.members, self.chosen.tolist(), strict=True) if kept]
+    def refit(self, data: Fitting) -> None:
+        for member in self._kept():
+            member.refit(data)
+
+    def _members(self) -> list[Estimator]:
+        return cast(list[Estimator], list(self.members))
+
+    def _kept(self) -> list[Estimator]:
+        return [member for member, kept in zip(self._members(), self.chosen.tolist(), strict=True) if kept]
 
     def forward(self, inputs: Inputs) -> Tensor:
         return torch.stack([member(inputs) for member in self._kept()]).mean(0)

@@ -1,0 +1,1 @@
+"""The parts of the novelty detector: plain functions of arrays."""
