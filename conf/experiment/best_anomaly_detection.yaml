@@ -1,8 +1,8 @@
 # @package _global_
-# The best of three detectors on anomalies injected into validation.
+# Distances to normal windows and forecast residuals, for each channel and at several lengths.
 defaults:
   - override /task: anomaly_detection
   - override /dataset: smd
-  - override /model: best_of
+  - override /model: novelty
 
-task: {stride: 1, smooth: 15}
+task: {stride: 1}

@@ -54,6 +54,8 @@
   trainer: {epochs: 10}
 
 # What an experiment sets for its own model or data set only, so that it accepts any other.
+- when: {experiment: best_anomaly_detection, model: [best_of, pca, nearest, mean]}
+  task: {smooth: 15}
 - when: {experiment: best_classification, model: rocket}
   task: {fit_on_validation: true}
 - when: {experiment: timesnet_m4, dataset: m4}

@@ -118,6 +118,7 @@ def test_every_model_reloads_in_a_new_process():
     tasks |= dict.fromkeys(["pca", "nearest", "best_of"], "anomaly_detection") | dict.fromkeys(
         ["rocket", "majority"], "classification"
     )
+    tasks["novelty"] = "anomaly_detection"
     expected, brief = {}, "trainer.epochs=1 trainer.batch_size=128 trainer.min_epoch_steps=1"
     for model in set(options("model")) - {"chronos"}:
         task = tasks.get(model, "long_term_forecast")

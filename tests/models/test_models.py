@@ -38,6 +38,7 @@ ONLY |= {
 }
 ONLY |= dict.fromkeys(["ets", "theta", "croston"], FORECASTS - {"trajectory"})
 ONLY |= {"trees": FORECASTS - {"trajectory"}}
+ONLY |= {"novelty": set()}  # it scores rows, and has no output for a head
 ONLY |= {"auto": set()}  # its candidates are composed by Hydra, so it is tested through whole runs
 ONLY |= {
     "interpolation": {"imputation"},

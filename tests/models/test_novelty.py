@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 
 from tsbench.models.detection import neighbours, regression, traits, windows
-from tsbench.models.detection.lone import lone_events, ruinous_values
+from tsbench.models.detection.lone import lone_events
 from tsbench.models.detection.profile import Profile
 
 NORMAL, EVENT = 1500, slice(1800, 1860)
@@ -109,7 +109,6 @@ def test_only_events_far_above_all_others_are_lone():
     assert not lone_events(noise).any()
     noise[[100, 500]] = 40, 1e6
     assert np.flatnonzero(lone_events(noise)).tolist() == [100, 500]
-    assert np.flatnonzero(ruinous_values(noise)).tolist() == [100, 500]
     noise[50::100] = 30
     assert np.flatnonzero(lone_events(noise)).tolist() == [500]
 

@@ -18,6 +18,10 @@ class Findings(NamedTuple):
     own: np.ndarray  # [rows] decides the flags: at most the score, and high in the anomaly alone
     channels: np.ndarray | None = None  # [rows, C] each channel's part in it
 
+    def after(self, rows: int) -> "Findings":
+        channels = None if self.channels is None else self.channels[rows:]
+        return Findings(self.score[rows:], self.own[rows:], channels)
+
 
 @runtime_checkable
 class NormalRows(Protocol):

@@ -1,4 +1,4 @@
-"""Windows that cover every row of a stretch, so that each row can be given a score."""
+"""The windows of anomaly detection: normal ones to learn from, and ones that cover every row that is to be scored."""
 
 import numpy as np
 
@@ -9,14 +9,26 @@ from tsbench.samples.windows import Rows, Windows
 from tsbench.spec import Spec
 
 
-class CoveringWindows(Windows):
-    """They cover the rows from `starts` to the end of each series."""
+class NormalWindows(Windows):
+    """Training windows, with each series' normal rows whole and unscaled for a `Detector`."""
 
-    def __init__(self, panel: Panel, scaler: Scaler, spec: Spec, starts: np.ndarray, stride: int) -> None:
+    def __init__(self, rows: Rows, spec: Spec, origins: np.ndarray, normal: list[np.ndarray]) -> None:
+        super().__init__(rows, spec, origins)
+        self.normal = normal
+
+
+class CoveringWindows(Windows):
+    """They cover the rows from `starts` to the end of each series. `known` is the training series that each series
+    continues, whose scale and threshold it takes."""
+
+    def __init__(
+        self, panel: Panel, known: np.ndarray, trained: Scaler, spec: Spec, starts: np.ndarray, stride: int
+    ) -> None:
         ends = covering(starts, panel.bounds[1:], spec.lookback, min(stride, spec.lookback))
         series = series_at(panel, ends - 1)
-        super().__init__(Rows(panel, scaler, spec), spec, ends, (panel.bounds[series], ends))
-        self.panel, self.ends, self.series = panel, ends, series
+        rows = Rows(panel, Scaler(panel.ids, *trained.at(known)), spec)
+        super().__init__(rows, spec, ends, (panel.bounds[series], ends))
+        self.panel, self.known, self.ends, self.series = panel, known, ends, series
         self.spans = [slice(start, end) for start, end in zip(starts, panel.bounds[1:], strict=True)]
 
     def steps(self) -> np.ndarray:

@@ -62,10 +62,19 @@ def vus_pr(labels: np.ndarray, scores: np.ndarray, window: int) -> float:
     return float(np.mean(areas))
 
 
-def detection_scores(labels: list[np.ndarray], scores: list[np.ndarray], limits: np.ndarray, window: int) -> Scores:
+def detection_scores(
+    labels: list[np.ndarray],
+    scores: list[np.ndarray],
+    limits: np.ndarray | list[np.ndarray],
+    window: int,
+    deciding: list[np.ndarray] | None = None,
+) -> Scores:
     """Of several series. Flags are counted over all of them, so that a false alarm counts wherever it is. Rankings
-    can only be judged within a series that has an anomaly, and are averaged over those."""
-    flags = [own > limit for own, limit in zip(scores, limits, strict=True)]
+    can only be judged within a series that has an anomaly, and are averaged over those.
+
+    A row is flagged where its score, or its `deciding` score, is above its series' limit or its own.
+    """
+    flags = [each > limit for each, limit in zip(deciding or scores, limits, strict=True)]
     adjusted = [point_adjust(truth, flagged) for truth, flagged in zip(labels, flags, strict=True)]
     ranked = [(truth, np.nan_to_num(own)) for truth, own in zip(labels, scores, strict=True) if truth.any()]
     precision, recall, f1 = precision_recall_f1(np.concatenate(labels), np.concatenate(flags))

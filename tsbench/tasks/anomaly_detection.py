@@ -1,8 +1,8 @@
-"""Learn to reconstruct normal windows; a row's error is its anomaly score."""
+"""Learn what normal rows are like, score other rows by how far they depart from that, and flag the farthest."""
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, cast
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -14,15 +14,17 @@ from tsbench.data.scaling import Scaler, Standard
 from tsbench.data.splits import Fold
 from tsbench.errors import UserError
 from tsbench.learning.lesson import Lesson
+from tsbench.models.detection.lone import lone_values
+from tsbench.models.detector import Detector
 from tsbench.models.estimators.mean import Mean
-from tsbench.samples.covering_windows import CoveringWindows
+from tsbench.samples.covering_windows import CoveringWindows, NormalWindows
 from tsbench.samples.injection import inject
-from tsbench.samples.windows import Rows, Windows
-from tsbench.scoring import anomalies
-from tsbench.scoring.anomalies import Detect, DetectionScorer, ValidationScorer, reconstruction_errors
+from tsbench.scoring import thresholds
+from tsbench.scoring.alarms import alarm_charts, event_table
+from tsbench.scoring.anomalies import DetectionScorer, ValidationScorer, raise_alarms
 from tsbench.scoring.base import Calibration
-from tsbench.scoring.detection import events
 from tsbench.scoring.evaluator import Evaluator
+from tsbench.scoring.finders import Chance, Finder, Reconstruction, finder_of
 from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
 from tsbench.tasks import series
@@ -53,6 +55,7 @@ class AnomalyDetection(Task):
     score_stride: PositiveInt = 25
     smooth: PositiveInt = 1
     quantile: Annotated[float, Field(gt=0, le=1)] = 0.99
+    max_rise: Annotated[float, Field(ge=1)] = 3.0
     vus_window: PositiveInt = 100
     train_fraction: Share = 1.0
     protocol: Protocol = "strict"
@@ -60,71 +63,91 @@ class AnomalyDetection(Task):
     kind = "monitoring"
     target = "window"
 
-    @property
-    def _scoring_stride(self) -> int:
-        return self.stride if RULES[self.protocol].end_to_end else self.score_stride
-
     def pose(self, data: Monitoring, like: Posed | None = None) -> Problem:
         rules, columns = RULES[self.protocol], like.state["layout"]["columns"] if like else data.train.columns
         panel, monitored = data.train.with_columns(columns), data.test.with_columns(columns)
-        starts, ends, normal = panel.bounds[:-1], panel.bounds[1:], _normal_rows(panel)
-        held_out = Fold(starts, ends - np.ceil(panel.lengths * VALIDATION_SHARE).astype(int), ends, ends)
-        fold = (held_out.whole() if rules.trains_on_validation else held_out).with_share(self.train_fraction)
+        held_out = _held_out(panel)
+        fold = self._training_fold(panel)
         spec = like.spec if like else self._spec(panel, fold)
-        sizes = (fold.val - fold.start).sum(), (ends - held_out.val).sum(), len(monitored.values)
+        sizes = (fold.val - fold.start).sum(), (held_out.end - held_out.val).sum(), len(monitored.values)
         log.info(
             "Windows of %d over %s training / validation / test rows.",
             spec.lookback,
             " / ".join(f"{n:,}" for n in sizes),
         )
+        normal = _without_lone_values(_unlabelled(panel))
         series.require_observed(normal, fold.rows("training", panel), "training")
         series.require_observed(normal, held_out.rows("validation", panel), "validation")
-        scaler = (
-            Scaler.from_state(like.state["scaler"])
-            if like
-            else Standard().fit(normal, fold.rows("training", panel)).filled()
-        )
+        if like:
+            scaler = Scaler.from_state(like.state["scaler"])
+        else:
+            scaler = Standard().fit(normal, fold.rows("training", panel)).filled()
 
-        stride, known = self._scoring_stride, _known_series(monitored, scaler)
-        val = CoveringWindows(normal, scaler, spec, held_out.val, stride)
-        disturbed = CoveringWindows(
-            _disturbed(panel, scaler, held_out.val), scaler, spec, held_out.val, self.score_stride
+        val = self._covering(normal, scaler, spec, held_out.val)
+        disturbed = _disturbed(panel, scaler, held_out.val)
+        validation = ValidationScorer(
+            val, CoveringWindows(disturbed, val.known, scaler, spec, held_out.val, self.score_stride), self.smooth
         )
-        tested = CoveringWindows(
-            monitored, Scaler(monitored.ids, *scaler.at(known)), spec, monitored.bounds[:-1], stride
-        )
-        test = DetectionScorer(tested, known, self.smooth, self.vus_window, rules.end_to_end)
+        test = DetectionScorer(self._covering(monitored, scaler, spec), self.smooth, self.vus_window, rules.end_to_end)
 
-        def thresholds(detect: Detect) -> Calibration:
-            if rules.pools_threshold:
-                everything = CoveringWindows(normal, scaler, spec, starts, stride)
-                return anomalies.pooled_thresholds(detect, everything, tested, self.quantile)
-            return anomalies.held_out_thresholds(detect, val, self.smooth, self.quantile)
+        def calibrate(finder: Finder) -> Calibration:
+            if not rules.pools_threshold:
+                return thresholds.fit_thresholds(finder.held_out(val), self.quantile, self.max_rise)
+            errors = np.r_[finder.errors(self._covering(normal, scaler, spec)), finder.errors(test.samples)]
+            return thresholds.one_threshold(errors, self.quantile, len(panel.ids))
 
         def chance() -> dict[str, Scores]:
-            detect = _random_detector(rules.end_to_end)
-            return {"random": test.score_detector(detect, thresholds(detect))}
+            finder = Chance(rules.end_to_end, self.smooth)
+            return {"random": test.score_finder(finder, calibrate(finder))}
 
-        train = self._training_windows(normal, scaler, spec, fold)
+        values = _unlabelled(panel).values
+        whole = [values[start:end] for start, end in zip(fold.start, fold.end, strict=True)]
+        train = NormalWindows(val.rows, spec, self._origins(fold, spec), whole)
         return Problem(
-            Lesson(spec, train, ValidationScorer(val, disturbed, self.smooth), "pr_auc", "mse"),
+            Lesson(spec, train, validation, "pr_auc", "mse"),
             like.state if like else series.state_of(panel, scaler),
             test,
             rules.shown,
             {"mean_distance": Mean(spec)},
             {"vus_window": self.vus_window},
-            lambda evaluate: thresholds(reconstruction_errors(evaluate)),
+            lambda evaluate: calibrate(finder_of(evaluate, self.smooth)),
             chance,
             tested_series=len(monitored.ids),
         )
 
     def pose_whole(self, data: Monitoring, tested: Problem) -> Refit:
         """Every row that is taken as normal, on the scale that the thresholds were fitted on."""
-        starts, ends = data.train.bounds[:-1], data.train.bounds[1:]
-        fold = Fold(starts, ends, ends, ends).with_share(self.train_fraction)
-        scaler = Scaler.from_state(tested.state["scaler"])
-        train = self._training_windows(_normal_rows(data.train), scaler, tested.spec, fold)
-        return Refit(replace(tested.lesson, train=train), tested.state)
+        earlier, spec, fold = cast(NormalWindows, tested.lesson.train), tested.spec, self._training_fold(data.train)
+        train = NormalWindows(earlier.rows, spec, self._origins(fold.whole(), spec), earlier.normal)
+
+        def calibrate(before: Evaluator, after: Evaluator) -> Calibration:
+            """No held-out rows are left. The thresholds move as the errors do on rows that both models have seen."""
+            calibration = tested.calibrate(before)
+            if isinstance(after.predictor.model, Detector):  # it had learned from all the rows already
+                return calibration
+            normal = earlier.rows.panel
+            seen = self._covering(normal.with_rows(fold.rows("training", normal)), earlier.rows.scaler, spec)
+            old, new = (
+                np.nanquantile(Reconstruction(evaluate, self.smooth).errors(seen), thresholds.BUSY)
+                for evaluate in (before, after)
+            )
+            return thresholds.rescaled(calibration, float(new / old)) if old > 0 else calibration
+
+        return Refit(replace(tested.lesson, train=train), tested.state, calibrate=calibrate)
+
+    def _training_fold(self, panel: Panel) -> Fold:
+        fold = _held_out(panel)
+        if RULES[self.protocol].trains_on_validation:
+            fold = fold.whole()
+        return fold.with_share(self.train_fraction)
+
+    def _origins(self, fold: Fold, spec: Spec) -> np.ndarray:
+        return ranges(fold.start + spec.lookback, fold.val + 1, self.stride)
+
+    def _covering(self, panel: Panel, scaler: Scaler, spec: Spec, starts: np.ndarray | None = None) -> CoveringWindows:
+        stride = self.stride if RULES[self.protocol].end_to_end else self.score_stride
+        starts = panel.bounds[:-1] if starts is None else starts
+        return CoveringWindows(panel, _known_series(panel, scaler), scaler, spec, starts, stride)
 
     def _spec(self, panel: Panel, fold: Fold) -> Spec:
         rows = int((fold.val - fold.start).max())
@@ -135,9 +158,6 @@ class AnomalyDetection(Task):
                 f"longest series has {panel.lengths.max()}; lower task.lookback."
             )
         return Spec("window", length, length, len(panel.columns), len(panel.columns))
-
-    def _training_windows(self, normal: Panel, scaler: Scaler, spec: Spec, fold: Fold) -> Windows:
-        return Windows(Rows(normal, scaler, spec), spec, ranges(fold.start + spec.lookback, fold.val + 1, self.stride))
 
     def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
         if "thresholds" not in posed.calibration:
@@ -150,27 +170,43 @@ class AnomalyDetection(Task):
                 raise UserError(f"Name the file after the series that it continues: {series.listed(scaler.ids)}.")
             panel = replace(panel, ids=named[:1])
         terms.require_same_step(panel, posed.state)
-        series.require_rows(panel, posed.spec.lookback)
-        known = _known_series(panel, scaler)
-        scaler = Scaler(panel.ids, *scaler.at(known))
-        windows = CoveringWindows(panel, scaler, posed.spec, panel.bounds[:-1], self._scoring_stride)
-        timelines = anomalies.row_scores(windows, reconstruction_errors(evaluate)(windows), self.smooth)
-        limits, scores = np.array(posed.calibration["thresholds"])[known], np.concatenate(timelines)
-        flags = scores > np.repeat(limits, panel.lengths)
-        starts, ends = np.concatenate([events(flags[span]) + span.start for span in panel.spans()]).T
-        keys = terms.keys(panel, np.arange(len(scores)))
-        found = keys.iloc[starts].rename(columns={keys.columns[-1]: "start"}).reset_index(drop=True)
-        found["end"], found["rows"] = keys.iloc[ends - 1, -1].reset_index(drop=True), ends - starts
-        found["peak_score"] = [scores[start:end].max() for start, end in zip(starts, ends, strict=True)]
-        charts = anomalies.score_charts(panel, timelines, limits)
-        return Answer(keys.assign(score=scores, anomaly=flags), charts, {"events": found})
+        finder = finder_of(evaluate, self.smooth)
+        if isinstance(finder, Reconstruction) and panel.lengths.max() < posed.spec.lookback:
+            series.require_rows(panel, posed.spec.lookback)
+
+        windows = self._covering(panel, scaler, posed.spec)
+        alarms = raise_alarms(finder.explained(windows), windows, posed.calibration)
+        keys = terms.keys(panel, np.arange(len(panel.values)))
+        table = keys.assign(
+            score=np.concatenate([each.scores for each in alarms]),
+            anomaly=np.concatenate([each.flags for each in alarms]),
+        )
+        return Answer(table, alarm_charts(panel, alarms), {"events": event_table(panel, alarms, keys)})
 
 
-def _normal_rows(panel: Panel) -> Panel:
+def _held_out(panel: Panel) -> Fold:
+    starts, ends = panel.bounds[:-1], panel.bounds[1:]
+    return Fold(starts, ends - np.ceil(panel.lengths * VALIDATION_SHARE).astype(int), ends, ends)
+
+
+def _unlabelled(panel: Panel) -> Panel:
     """With gaps where rows are labelled as anomalous."""
     if panel.labels is None:
         return panel
     return replace(panel, values=np.where(panel.labels[:, None], np.nan, panel.values))
+
+
+def _without_lone_values(panel: Panel) -> Panel:
+    """A model would learn to reconstruct them, and they would swell the scale. A benchmark is left as published."""
+    if panel.origins is None:
+        return panel
+    lone = np.concatenate([np.column_stack([lone_values(x) for x in panel.values[span].T]) for span in panel.spans()])
+    if not lone.any():
+        return panel
+    row, channel = np.argwhere(lone)[0]
+    example = f"{panel.values[row, channel]:g} in '{panel.columns[channel]}'"
+    log.info("Lone extreme values among the normal rows are not learned from: %d, such as %s.", lone.sum(), example)
+    return replace(panel, values=np.where(lone, np.nan, panel.values))
 
 
 def _known_series(panel: Panel, scaler: Scaler) -> np.ndarray:
@@ -192,13 +228,3 @@ def _disturbed(panel: Panel, scaler: Scaler, starts: np.ndarray) -> Panel:
     for start, end, mean, spread in zip(starts, panel.bounds[1:], scaler.mean, scaler.std, strict=True):
         labels[start:end] = inject(values[start:end], mean, spread, random)
     return replace(panel, values=values, labels=labels)
-
-
-def _random_detector(by_cell: bool) -> Detect:
-    """Each row's score is random; or, where windows are judged unmerged, each step of each window's."""
-
-    def detect(windows: CoveringWindows) -> np.ndarray:
-        random, steps = np.random.default_rng(len(windows.panel.values)), windows.steps()
-        return random.random(steps.shape) if by_cell else random.random(len(windows.panel.values))[steps]
-
-    return detect

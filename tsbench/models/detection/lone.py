@@ -9,6 +9,7 @@ from tsbench.models.detection.windows import ROUNDING, SHORT, describe, least_ov
 ABOVE_USUAL = 3.0  # times the strangeness that a tenth of the rows exceed
 ABOVE_OTHERS = 2.0  # times the peak of the next event
 JOIN = 8  # rows on either side of a strange row that belong to its event
+FEWEST_ROWS = 24  # to tell what is usual
 LENGTH, STRIDE, BANK = 16, 4, 512
 
 
@@ -31,15 +32,16 @@ def lone_events(strangeness: np.ndarray) -> np.ndarray:
     return strange & (peaks[event] >= ordered[gaps[-1]])
 
 
-def ruinous_values(column: np.ndarray) -> np.ndarray:
-    """[rows] lone values so far from all the others that they would make up most of the channel's deviation."""
-    if np.isnan(column).all():
+def lone_values(column: np.ndarray) -> np.ndarray:
+    """[rows] the lone events by distance from the median alone, in a channel that otherwise varies."""
+    seen = column[~np.isnan(column)]
+    if len(seen) < FEWEST_ROWS:
         return np.zeros(len(column), bool)
-    distance = np.abs(column - np.nanmedian(column))
-    lone = lone_events(distance / (np.nanquantile(distance, 0.9) or 1))
-    if 0 < ABOVE_USUAL * np.nanstd(column[~lone]) < np.nanstd(column):
-        return lone
-    return np.zeros(len(column), bool)
+    middle = np.median(seen)
+    usual = np.quantile(np.abs(seen - middle), 0.9)
+    if not usual:
+        return np.zeros(len(column), bool)
+    return lone_events(np.abs(column - middle) / usual)
 
 
 def lone_rows(values: np.ndarray) -> np.ndarray:

@@ -7,12 +7,11 @@ import numpy as np
 
 from tsbench.models.detection import regression, traits
 from tsbench.models.detection.channel import Channel, Comparison, Errors, Signal, Sizes
-from tsbench.models.detection.lone import lone_rows
+from tsbench.models.detection.lone import FEWEST_ROWS, lone_rows
 from tsbench.models.detection.members import MEMBERS, Member
-from tsbench.models.detection.windows import ROUNDING
+from tsbench.models.detection.windows import ROUNDING, SHORT
 from tsbench.models.detector import Findings
 
-FEWEST_ROWS = 24  # a shorter series is padded with gaps
 LIMIT = 1e4  # deviations; running sums of larger squares would lose the small ones
 WEIGHTS = np.array([member.weight for member in MEMBERS]) / sum(member.weight for member in MEMBERS)
 Counter = Callable[[int], Iterable[int]]  # `range`, perhaps with a progress bar
@@ -33,7 +32,7 @@ class Profile(NamedTuple):
     @classmethod
     def learn(cls, values: np.ndarray, lookback: int, count: Counter = range) -> Self:
         """From normal rows [rows, C] in the data's units."""
-        values = np.pad(values, ((0, max(0, FEWEST_ROWS - len(values))), (0, 0)), constant_values=np.nan)
+        values = _with_leading_gap(values, FEWEST_ROWS)
         lone = np.column_stack([_lone_rows(values[:, index]) for index in count(values.shape[1])])
         centre, unit = np.transpose([_centre_and_unit(column) for column in np.where(lone, np.nan, values).T]).copy()
         normal = _standardised(values, centre, unit)
@@ -58,7 +57,8 @@ class Profile(NamedTuple):
 
     def detect(self, values: np.ndarray, lookback: int, count: Counter = range) -> Findings:
         """Rows that are the normal rows themselves are recognised, and scored as if they had been held out."""
-        values = _standardised(values, self.centre, self.unit)
+        rows = len(values)
+        values = _standardised(_with_leading_gap(values, SHORT), self.centre, self.unit)
         offset = traits.find_offset(values, self.normal)
         if offset is None:
             offset = len(self.normal)
@@ -78,7 +78,13 @@ class Profile(NamedTuple):
             errors = [comparison.errors(member) for member in MEMBERS]
             around[:, index], own[:, index] = _evidence(errors, self.scales[index])
         own_score = _over_channels(own, values)
-        return Findings(np.maximum(_over_channels(around, values), own_score), own_score, own)
+        found = Findings(np.maximum(_over_channels(around, values), own_score), own_score, own)
+        return found.after(len(values) - rows)
+
+
+def _with_leading_gap(values: np.ndarray, rows: int) -> np.ndarray:
+    """At least so many rows."""
+    return np.pad(values, ((max(0, rows - len(values)), 0), (0, 0)), constant_values=np.nan)
 
 
 def _centre_and_unit(column: np.ndarray) -> tuple[float, float]:
