@@ -29,7 +29,17 @@ class Alarms(NamedTuple):
         return self.deciding > self.limits
 
 
-def event_table(panel: Panel, alarms: list[Alarms], keys: pd.DataFrame) -> pd.DataFrame:
+def alarm_tables(panel: Panel, alarms: list[Alarms]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each row's score and flag, and the events."""
+    keys = terms.keys(panel, np.arange(len(panel.values)))
+    rows = keys.assign(
+        score=np.concatenate([each.scores for each in alarms]),
+        anomaly=np.concatenate([each.flags for each in alarms]),
+    )
+    return rows, _event_table(panel, alarms, keys)
+
+
+def _event_table(panel: Panel, alarms: list[Alarms], keys: pd.DataFrame) -> pd.DataFrame:
     """A row for each run of flags. `keys` has the ids and, last, the time of each of the panel's rows."""
     firsts, lasts, peaks, blamed = [], [], [], []
     for span, series in zip(panel.spans(), alarms, strict=True):

@@ -28,7 +28,8 @@ def point_adjust(labels: np.ndarray, flags: np.ndarray) -> np.ndarray:
 def average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
     from sklearn.metrics import average_precision_score
 
-    return float(average_precision_score(labels, np.nan_to_num(scores)))
+    area = float(average_precision_score(labels, np.nan_to_num(scores)))
+    return round(area, 12)  # its sum of steps can leave a perfect ranking just short of 1
 
 
 def vus_pr(labels: np.ndarray, scores: np.ndarray, window: int) -> float:

@@ -1,8 +1,7 @@
 """Learn what normal rows are like, score other rows by how far they depart from that, and flag the farthest."""
 
-import logging
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple, cast
+from typing import Annotated, cast
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -14,38 +13,20 @@ from tsbench.data.scaling import Scaler, Standard
 from tsbench.data.splits import Fold
 from tsbench.errors import UserError
 from tsbench.learning.lesson import Lesson
-from tsbench.models.detection.lone import lone_values
 from tsbench.models.detector import Detector
 from tsbench.models.estimators.mean import Mean
 from tsbench.samples.covering_windows import CoveringWindows, NormalWindows
-from tsbench.samples.injection import inject
 from tsbench.scoring import thresholds
-from tsbench.scoring.alarms import alarm_charts, event_table
+from tsbench.scoring.alarms import alarm_charts, alarm_tables
 from tsbench.scoring.anomalies import DetectionScorer, ValidationScorer, raise_alarms
 from tsbench.scoring.base import Calibration
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.finders import Chance, Finder, Reconstruction, finder_of
 from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
-from tsbench.tasks import series
+from tsbench.tasks import monitoring, series
 from tsbench.tasks.base import Answer, Posed, Problem, Protocol, Question, Refit, Share, Task
-
-log = logging.getLogger(__name__)
-VALIDATION_SHARE = 0.2
-SHOWN = ("vus_pr", "pr_auc", "precision", "recall", "f1", "f1_point_adjusted", "flagged")
-
-
-class Rules(NamedTuple):
-    trains_on_validation: bool
-    pools_threshold: bool  # from training and test errors
-    end_to_end: bool  # windows at the training stride are judged unmerged
-    shown: tuple[str, ...]
-
-
-RULES = {
-    "strict": Rules(False, False, False, SHOWN),
-    "published": Rules(True, True, True, ("f1_point_adjusted", *SHOWN[:5])),
-}
+from tsbench.tasks.monitoring import RULES
 
 
 @dataclass(frozen=True)
@@ -66,16 +47,11 @@ class AnomalyDetection(Task):
     def pose(self, data: Monitoring, like: Posed | None = None) -> Problem:
         rules, columns = RULES[self.protocol], like.state["layout"]["columns"] if like else data.train.columns
         panel, monitored = data.train.with_columns(columns), data.test.with_columns(columns)
-        held_out = _held_out(panel)
+        held_out = monitoring.last_part_held_out(panel)
         fold = self._training_fold(panel)
-        spec = like.spec if like else self._spec(panel, fold)
-        sizes = (fold.val - fold.start).sum(), (held_out.end - held_out.val).sum(), len(monitored.values)
-        log.info(
-            "Windows of %d over %s training / validation / test rows.",
-            spec.lookback,
-            " / ".join(f"{n:,}" for n in sizes),
-        )
-        normal = _without_lone_values(_unlabelled(panel))
+        spec = like.spec if like else monitoring.window_spec(panel, fold, self.lookback, self.train_fraction)
+        monitoring.announce(spec, fold, held_out, monitored)
+        normal = monitoring.without_lone_values(monitoring.unlabelled(panel))
         series.require_observed(normal, fold.rows("training", panel), "training")
         series.require_observed(normal, held_out.rows("validation", panel), "validation")
         if like:
@@ -84,7 +60,7 @@ class AnomalyDetection(Task):
             scaler = Standard().fit(normal, fold.rows("training", panel)).filled()
 
         val = self._covering(normal, scaler, spec, held_out.val)
-        disturbed = _disturbed(panel, scaler, held_out.val)
+        disturbed = monitoring.disturbed(panel, scaler, held_out.val)
         validation = ValidationScorer(
             val, CoveringWindows(disturbed, val.known, scaler, spec, held_out.val, self.score_stride), self.smooth
         )
@@ -100,9 +76,7 @@ class AnomalyDetection(Task):
             finder = Chance(rules.end_to_end, self.smooth)
             return {"random": test.score_finder(finder, calibrate(finder))}
 
-        values = _unlabelled(panel).values
-        whole = [values[start:end] for start, end in zip(fold.start, fold.end, strict=True)]
-        train = NormalWindows(val.rows, spec, self._origins(fold, spec), whole)
+        train = NormalWindows(val.rows, spec, self._origins(fold, spec), monitoring.normal_series(panel, fold))
         return Problem(
             Lesson(spec, train, validation, "pr_auc", "mse"),
             like.state if like else series.state_of(panel, scaler),
@@ -136,7 +110,7 @@ class AnomalyDetection(Task):
         return Refit(replace(tested.lesson, train=train), tested.state, calibrate=calibrate)
 
     def _training_fold(self, panel: Panel) -> Fold:
-        fold = _held_out(panel)
+        fold = monitoring.last_part_held_out(panel)
         if RULES[self.protocol].trains_on_validation:
             fold = fold.whole()
         return fold.with_share(self.train_fraction)
@@ -147,28 +121,13 @@ class AnomalyDetection(Task):
     def _covering(self, panel: Panel, scaler: Scaler, spec: Spec, starts: np.ndarray | None = None) -> CoveringWindows:
         stride = self.stride if RULES[self.protocol].end_to_end else self.score_stride
         starts = panel.bounds[:-1] if starts is None else starts
-        return CoveringWindows(panel, _known_series(panel, scaler), scaler, spec, starts, stride)
-
-    def _spec(self, panel: Panel, fold: Fold) -> Spec:
-        rows = int((fold.val - fold.start).max())
-        length = self.lookback or max(2, min(100, rows // 3))
-        if length > rows:
-            raise UserError(
-                f"Windows of {length} rows need {int(length / 0.8 / self.train_fraction) + 1} normal rows and the "
-                f"longest series has {panel.lengths.max()}; lower task.lookback."
-            )
-        return Spec("window", length, length, len(panel.columns), len(panel.columns))
+        return CoveringWindows(panel, monitoring.known_series(panel, scaler), scaler, spec, starts, stride)
 
     def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
         if "thresholds" not in posed.calibration:
             raise UserError("This run has not finished, so it has no threshold; resume it first.")
-        file, scaler = question.file, Scaler.from_state(posed.state["scaler"])
-        panel = file.panel(file.table(), posed.state["layout"])
-        if len(scaler.ids) > 1 and not panel.layout["id"]:  # a benchmark's series were files
-            named = [name for name in scaler.ids if file.path and file.path.with_suffix("").match(name)]
-            if not named:
-                raise UserError(f"Name the file after the series that it continues: {series.listed(scaler.ids)}.")
-            panel = replace(panel, ids=named[:1])
+        scaler = Scaler.from_state(posed.state["scaler"])
+        panel = monitoring.read_to_score(question.file, posed.state["layout"], scaler.ids)
         terms.require_same_step(panel, posed.state)
         finder = finder_of(evaluate, self.smooth)
         if isinstance(finder, Reconstruction) and panel.lengths.max() < posed.spec.lookback:
@@ -176,55 +135,5 @@ class AnomalyDetection(Task):
 
         windows = self._covering(panel, scaler, posed.spec)
         alarms = raise_alarms(finder.explained(windows), windows, posed.calibration)
-        keys = terms.keys(panel, np.arange(len(panel.values)))
-        table = keys.assign(
-            score=np.concatenate([each.scores for each in alarms]),
-            anomaly=np.concatenate([each.flags for each in alarms]),
-        )
-        return Answer(table, alarm_charts(panel, alarms), {"events": event_table(panel, alarms, keys)})
-
-
-def _held_out(panel: Panel) -> Fold:
-    starts, ends = panel.bounds[:-1], panel.bounds[1:]
-    return Fold(starts, ends - np.ceil(panel.lengths * VALIDATION_SHARE).astype(int), ends, ends)
-
-
-def _unlabelled(panel: Panel) -> Panel:
-    """With gaps where rows are labelled as anomalous."""
-    if panel.labels is None:
-        return panel
-    return replace(panel, values=np.where(panel.labels[:, None], np.nan, panel.values))
-
-
-def _without_lone_values(panel: Panel) -> Panel:
-    """A model would learn to reconstruct them, and they would swell the scale. A benchmark is left as published."""
-    if panel.origins is None:
-        return panel
-    lone = np.concatenate([np.column_stack([lone_values(x) for x in panel.values[span].T]) for span in panel.spans()])
-    if not lone.any():
-        return panel
-    row, channel = np.argwhere(lone)[0]
-    example = f"{panel.values[row, channel]:g} in '{panel.columns[channel]}'"
-    log.info("Lone extreme values among the normal rows are not learned from: %d, such as %s.", lone.sum(), example)
-    return replace(panel, values=np.where(lone, np.nan, panel.values))
-
-
-def _known_series(panel: Panel, scaler: Scaler) -> np.ndarray:
-    """For each series, the training series whose scale and threshold it takes."""
-    known = {name: index for index, name in enumerate(scaler.ids)}
-    if strangers := [name for name in panel.ids if name not in known and len(known) > 1]:
-        raise UserError(
-            f"Series '{strangers[0]}' was not in training, so its normal behaviour is unknown. "
-            f"The run knows: {series.listed(scaler.ids)}."
-        )
-    return np.array([known.get(name, 0) for name in panel.ids])
-
-
-def _disturbed(panel: Panel, scaler: Scaler, starts: np.ndarray) -> Panel:
-    """Validation rows with anomalies: their own where they have labels, else injected ones."""
-    if panel.labels is not None and panel.labels[ranges(starts, panel.bounds[1:])].any():
-        return panel
-    values, labels, random = panel.values.copy(), np.zeros(len(panel.values), bool), np.random.default_rng(0)
-    for start, end, mean, spread in zip(starts, panel.bounds[1:], scaler.mean, scaler.std, strict=True):
-        labels[start:end] = inject(values[start:end], mean, spread, random)
-    return replace(panel, values=values, labels=labels)
+        table, events = alarm_tables(panel, alarms)
+        return Answer(table, alarm_charts(panel, alarms), {"events": events})
