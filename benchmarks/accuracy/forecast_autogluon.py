@@ -59,7 +59,7 @@ def forecast_all(task: SuiteTask, windows: list[Any], folder: str) -> list[pd.Da
         known_covariates_names=list(task.known),
         quantile_levels=sorted([0.5, *BOUNDS.values()]),
         eval_metric="MASE",
-        path=folder,
+        path=f"{folder}/predictor",
         verbosity=1,
     )
     predictor.fit(as_series(windows[0].past), hyperparameters=MODELS, refit_full=True)

@@ -79,14 +79,6 @@ def gather(history: History, spec: Spec, targets: slice) -> Windows:
     return Windows(values, earlier, past, known, calendar, constants)
 
 
-def recurring_fields(history: History, spec: Spec) -> np.ndarray:
-    """Which calendar fields have come round twice. Any other would only tell the trees when a row was."""
-    is_calendar = np.array([covariate.calendar for covariate in spec.known], bool)
-    longest = history.take(np.array([history.lengths.argmax()]))
-    fields = longest.known(np.arange(-longest.lengths[0], 0))[0][:, is_calendar]
-    return np.flatnonzero((np.diff(fields, axis=0) < 0).sum(0) >= 2)
-
-
 def leads_of(history: History, spec: Spec) -> np.ndarray:
     """[P] by how many steps each past covariate's changes best foretell the targets'."""
     count, reach = spec.channels - spec.outputs, Reach.of(spec)

@@ -17,7 +17,7 @@ from tsbench.models.boosting.corrector import Corrector
 from tsbench.models.boosting.examples import Examples, draw
 from tsbench.models.boosting.features import Table, View
 from tsbench.models.boosting.forest import Resizable
-from tsbench.models.boosting.windows import Reach, by_target, channels_of, gather, leads_of, recurring_fields
+from tsbench.models.boosting.windows import Reach, by_target, channels_of, gather, leads_of
 from tsbench.spec import Fitting, Spec
 
 VIEWS = (View(power=0.5, widening=False, sized=True), View(power=0.0, widening=True, sized=False))
@@ -40,7 +40,6 @@ class Trees(Forecaster, Resizable):
         self.reach = Reach.of(spec)
         self.correctors = self._new_correctors()
         self.register_buffer("leads", torch.ones(spec.channels - spec.outputs, dtype=torch.int64))
-        self.register_buffer("calendar_fields", torch.zeros(0, dtype=torch.int64))
 
     def fit(self, data: Fitting) -> None:
         assert data.history is not None
@@ -52,7 +51,6 @@ class Trees(Forecaster, Resizable):
         if history.lengths.max() < 2:
             return
         self.store("leads", leads_of(history, self.spec))
-        self.store("calendar_fields", recurring_fields(history, self.spec))
         for view, corrector in self._members():
             seed = int(torch.randint(2**31, ()))
             parts = self._training_rows(history, view, np.random.default_rng(seed))
@@ -94,7 +92,6 @@ class Trees(Forecaster, Resizable):
 
     def _table(self, history: History, targets: slice, steps: np.ndarray, view: View) -> Table:
         windows = gather(history, self.spec, targets)
-        windows = windows._replace(calendar=windows.calendar[..., self.array("calendar_fields")])
         steps = np.repeat(steps, targets.stop - targets.start, axis=0)
         return Table(windows, steps, self.spec, view, self.array("leads"))
 

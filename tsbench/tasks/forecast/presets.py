@@ -108,7 +108,9 @@ class General(Preset):
     def lookback(self, panel: Panel, horizon: int, training_rows: int) -> int:
         cycles = [cycle for cycle in cycles_of(panel) if cycle <= 200]
         usual = self.options.usual_lookback or max(4 * horizon, 2 * max(panel.season, *cycles, 8))
-        return self.options.lookback or max(2, min(usual, 1024, (training_rows - horizon) // 2))
+        # Windows are padded, so short series need not give up their season to leave whole windows to train on.
+        room = max((training_rows - horizon) // 2, min(2 * max(panel.season, 4), 2 * training_rows // 3))
+        return self.options.lookback or max(2, min(usual, 1024, room))
 
     def training_windows(self, rows: ForecastRows, spec: Spec, fold: Fold) -> Samples:
         """Every origin with some history behind it, or a fixed random choice of them."""
@@ -123,7 +125,8 @@ class General(Preset):
     def calendar(self, panel: Panel) -> list[str]:
         if panel.times is None:
             return []
-        return calendar.cycling_fields(Step.parse(str(panel.step)), panel.times.max() - panel.times.min())
+        spans = panel.times[panel.bounds[1:] - 1] - panel.times[panel.bounds[:-1]]
+        return calendar.cycling_fields(Step.parse(str(panel.step)), spans.max())
 
 
 class Long(Preset):
