@@ -18,6 +18,7 @@ protocol: strict
 data_dir: ${default_data_dir:}
 sweep: sweep
 plots: null  # null draws them for a single run, and leaves a sweep's to its report
+metrics: {}  # of your own, as in +metrics.r2_score=sklearn.metrics.r2_score
 
 trainer:
   _target_: tsbench.learning.trainer.Options

@@ -58,8 +58,9 @@ def test_threads_follow_the_quota(machine, files, threads):
 def test_the_users_settings_win(machine, chosen):
     machine(version_1(400000))
     os.environ.update(chosen, OMP_NUM_THREADS="9")
+    before = dict(os.environ)  # pytest keeps a variable of its own there
     cores.share_cores()
-    assert os.environ == chosen | {"OMP_NUM_THREADS": "9"}
+    assert os.environ == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torch brings GNU's OpenMP only on Linux")

@@ -1,6 +1,6 @@
 """Leak-free, fast experiments on time series and trajectories."""
 
-from tsbench.app.api import load, train
+from tsbench.app.api import load, sweep, train
 from tsbench.errors import UserError
 
-__all__ = ["UserError", "load", "train"]
+__all__ = ["UserError", "load", "sweep", "train"]

@@ -14,7 +14,7 @@ from omegaconf import OmegaConf
 
 from tests.helpers import COMMAND, result_of, train
 from tsbench.app.config.composition import compose
-from tsbench.app.config.schema import _convert
+from tsbench.app.config.schema import convert
 from tsbench.app.workers import share_of_machine
 from tsbench.errors import UserError
 from tsbench.files import atomically
@@ -136,7 +136,7 @@ def two_gpus(monkeypatch):
 
 
 def test_a_gpu_is_chosen_by_number_and_nothing_is_changed(two_gpus):
-    assert choose_device(_convert("trainer.device", "cuda:1", DeviceName)) == torch.device("cuda", 1)
+    assert choose_device(convert("trainer.device", "cuda:1", DeviceName)) == torch.device("cuda", 1)
     assert choose_device("auto") == torch.device("cuda", 0)
     with pytest.raises(UserError, match="last GPU here is cuda:1"):
         choose_device("cuda:2")

@@ -132,7 +132,7 @@ def test_a_resumed_run_keeps_its_id_and_a_repeated_one_does_not():
     def start():
         Path("run").mkdir(exist_ok=True)
         logger = WandbLogger("offline")
-        logger.start(Path("run"), "same", "name", None, {"protocol": "strict"})
+        logger.start(Path("run"), "name", None, {"protocol": "strict"})
         Path("run/history.json").write_text("[]")
         run_id = logger.run.id
         logger.close(failed=False)

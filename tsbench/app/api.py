@@ -1,7 +1,9 @@
 """tsbench from Python."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tsbench.errors import UserError
 
@@ -11,22 +13,58 @@ if TYPE_CHECKING:
     from tsbench.app.saved import Run
 
 
-def train(*overrides: str, data: "pd.DataFrame | None" = None, config_dir: str | Path | None = None) -> "Run":
-    """Train and test one run with the command line's overrides. `data` takes the place of dataset.path."""
-    from tsbench.app.config.composition import compose, explained, quoted, to_settings, use_config_dir
-    from tsbench.app.job import log_to_console, run_alone
+def train(
+    *overrides: str | Mapping[str, Any],
+    data: "pd.DataFrame | None" = None,
+    model: type | str | None = None,
+    config_dir: str | Path | None = None,
+) -> "Run":
+    """Train and test one run. Overrides are the command line's, or dicts of them. `data` takes the place of
+    dataset.path, and a class as `model` that of its YAML file."""
+    from hydra.types import RunMode
 
-    if not all(isinstance(override, str) for override in overrides):
-        raise UserError('Give overrides as strings and a DataFrame by name: train("task.horizon=14", data=frame).')
-    log_to_console()
-    folder = Path(config_dir) if config_dir else None
-    if folder:
-        use_config_dir(folder)
-    words = quoted([*overrides] if data is None else ["dataset=file", *overrides])
-    with explained(words, folder):
+    from tsbench.app.config.composition import compose, explained, to_settings
+    from tsbench.app.job import run_alone
+
+    words, folder = _command(overrides, data, model, config_dir, sweeping=False)
+    with explained(words, folder, to_sweep="Call tsbench.sweep"):
         config = compose(words, folder)
+        if config.hydra.mode == RunMode.MULTIRUN:
+            raise UserError("These overrides name a sweep, and tsbench.train is for one run; call tsbench.sweep.")
         settings, path = to_settings(config, config.hydra.runtime.choices), Path(config.hydra.run.dir)
     return load(run_alone(settings, path.resolve(), data).path, trust=True)
+
+
+def sweep(
+    *overrides: str | Mapping[str, Any],
+    data: "pd.DataFrame | None" = None,
+    model: type | str | list[type | str] | None = None,
+    config_dir: str | Path | None = None,
+) -> "pd.DataFrame":
+    """Run what `tsbench -m` would, and return a row for each job. In a dict, a list holds the values to try."""
+    from tsbench.app.job import Job
+    from tsbench.app.job_table import job_table
+    from tsbench.app.launch import launch_sweep
+
+    words, folder = _command(overrides, data, model, config_dir, sweeping=True)
+    return job_table(launch_sweep(Job(words, folder, data, caller=os.getpid())))
+
+
+def _command(
+    overrides: tuple[Any, ...], data: Any, model: Any, config_dir: str | Path | None, sweeping: bool
+) -> tuple[list[str], Path | None]:
+    from tsbench.app.config.composition import use_config_dir
+    from tsbench.app.config.overrides import spell_out
+    from tsbench.app.config.recipes import with_best_recipe
+
+    folder = Path(config_dir).resolve() if config_dir else None
+    if folder:
+        use_config_dir(folder)
+    if data is not None:
+        overrides = ("dataset=file", *overrides)
+    if model is not None:
+        overrides = (*overrides, {"model": model})
+    return with_best_recipe(spell_out(overrides, sweeping), folder), folder
 
 
 def load(

@@ -5,13 +5,16 @@ import gc
 import sys
 from pathlib import Path
 
+from tsbench.cores import share_cores
 from tsbench.errors import UserError, suggest
+from tsbench.files import explain
 
 HELP = """\
 tsbench: leak-free experiments on time series and trajectories
 
   tsbench [KEY=VALUE ...]                 train and test one run, in outputs/
   tsbench -m sweep=NAME KEY=A,B ...       run a sweep, in multirun_outputs/NAME/
+  tsbench -m hydra/sweeper=search ...     search such ranges on validation, and test the winner
   tsbench evaluate RUN [--epoch N]        test a saved run again
   tsbench predict RUN FILE -o OUT.csv     apply a saved run to a file
   tsbench update RUN FILE                 score a forecast on new rows, and refit it
@@ -77,7 +80,9 @@ def _run_verb(arguments: list[str]) -> int:
 
 def _use_saved_run(given: argparse.Namespace, overrides: list[str]) -> None:
     from tsbench.app.api import load
+    from tsbench.hardware import own_the_process
 
+    own_the_process()
     folder = None
     if given.verb == "update":
         folder = dict(word.split("=", 1) for word in overrides).get("hydra.run.dir")
@@ -106,7 +111,9 @@ def _run_jobs(arguments: list[str]) -> int:
         raise UserError(f"'{flags[0]}' is neither a command nor a key=value override. {advice}")
     from tsbench.app.launch import launch
 
-    return launch(flags + ["--multirun"] * given.multirun, overrides, given.config_dir)
+    if given.multirun:
+        flags.append("--multirun")
+    return launch(flags, overrides, given.config_dir)
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -120,13 +127,14 @@ def dispatch(arguments: list[str]) -> int:
     except BrokenPipeError:  # as under `| head`
         return 0
     except (UserError, OSError) as error:
-        print(f"tsbench: {error}", file=sys.stderr)
+        print(f"tsbench: {explain(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
 
 
 def main() -> None:
+    share_cores()
     # Imports make a million objects that live to the end, which the collector would scan again and again.
     gc.set_threshold(100_000)
     status = dispatch(sys.argv[1:])

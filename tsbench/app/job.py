@@ -3,8 +3,10 @@
 import gc
 import logging
 import math
+import os
+import secrets
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +14,20 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from tsbench.app.config.classes import given
 from tsbench.app.config.composition import swept, to_settings, use_config_dir
 from tsbench.app.config.schema import Settings, check
 from tsbench.app.config.tuning import in_effect
 from tsbench.app.console import console, short
+from tsbench.app.search import TRIAL
 from tsbench.app.workers import is_requeue, share_of_machine
 from tsbench.errors import UserError
 from tsbench.files import explain
 from tsbench.reporting.closing import number, print_scores
+from tsbench.scoring.metrics import metric
 from tsbench.store.folder import RunFolder
 
 log = logging.getLogger(__name__)
-
-
-def log_to_console() -> None:
-    pass
 
 
 @console()
@@ -64,24 +65,40 @@ def _tell_tuning(settings: Settings) -> None:
 
 @dataclass(frozen=True)
 class Job:
-    """Returns the validation score, which is what a sweeper should optimise."""
+    """All that a launcher's worker needs to know of the command."""
 
+    typed: list[str]  # the command's overrides
     config_dir: Path | None
-    call: str  # tells this command's jobs from those that earlier commands left in the sweep's folder
+    frame: Any = None
+    caller: int | None = None  # the process of a program that called from Python, which must be left as it is
+    classes: dict[str, Any] = field(default_factory=given.copy)
+    call: str = field(default_factory=secrets.token_hex)  # tells its jobs from earlier ones in the sweep's folder
 
     def __call__(self, config: DictConfig) -> float:
-        from tsbench.hardware import own_the_process
-
-        own_the_process()
-        if self.config_dir:
-            use_config_dir(self.config_dir)
+        """Returns the validation score, which is what a sweeper should optimise."""
+        self._prepare_process()
         hydra = HydraConfig.get()
         settings, path = to_settings(config, hydra.runtime.choices), Path(hydra.runtime.output_dir)
         with console():
             if hydra.mode != RunMode.MULTIRUN:
                 return self._run_alone(settings, path)
-            with share_of_machine(hydra.launcher, path.parent):
-                return self._run_in_sweep(settings, RunFolder(path), ", ".join(swept(hydra.overrides.task)))
+            gc.collect(1)  # frees the last job's model, as the command line collects seldom
+            with share_of_machine(hydra.launcher, Path(hydra.sweep.dir)):
+                if hydra.job.name == TRIAL:
+                    from tsbench.app.search.trial import run_trial
+
+                    run_trial(settings, path, self.frame, hydra.sweeper.prune)
+                    return math.nan  # a trial records its score itself
+                return self._run_in_sweep(settings, RunFolder(path), hydra.job.num, hydra.overrides.task)
+
+    def _prepare_process(self) -> None:
+        from tsbench.hardware import own_the_process
+
+        if os.getpid() != self.caller:
+            own_the_process()
+        if self.config_dir:
+            use_config_dir(self.config_dir)
+        given.update(self.classes)
 
     def _run_alone(self, settings: Settings, path: Path) -> float:
         from tsbench.learning import distributed
@@ -89,27 +106,30 @@ class Job:
         try:
             with distributed.process_group():
                 folder = run_alone(settings, path)
-                return folder.read("result")["validation"]["value"] if distributed.rank() == 0 else math.nan
+                return _objective(folder.read("result")) if distributed.rank() == 0 else math.nan
         except (UserError, OSError) as error:  # Hydra would add a line of its own to an exception
             raise SystemExit(f"tsbench: {explain(error)}") from error
 
-    def _run_in_sweep(self, settings: Settings, folder: RunFolder, name: str) -> float:
+    def _run_in_sweep(self, settings: Settings, folder: RunFolder, position: int, overrides: list[str]) -> float:
         """A failure is recorded and reported at once, and does not reach the launcher, which would stop."""
         from tsbench.app.parts import Parts
         from tsbench.app.run import run
         from tsbench.hardware import reproducibly
 
-        def mark(state: str, error: str | None = None) -> None:
-            folder.write("status", {"call": self.call, "state": state, "error": error})
+        differences = swept(overrides, self.typed)
 
-        gc.collect(1)  # frees the last job's model, as the command line collects seldom
+        def mark(state: str, error: str | None = None) -> None:
+            which = {"call": self.call, "number": position, "swept": differences}
+            folder.write("status", which | {"state": state, "error": error})
+
         mark("failed", "It was interrupted or killed.")
         with folder.logging():
             try:
                 parts = Parts(check(settings))
                 _tell_tuning(settings)
                 with reproducibly(parts.device):
-                    result, reused = run(parts, parts.source(), folder, folder.path.parent.name, name)
+                    source = parts.source(self.frame)
+                    result, reused = run(parts, source, folder, folder.path.parent.name, ", ".join(differences))
             except (Exception, SystemExit) as error:
                 if is_requeue(error):
                     raise
@@ -118,7 +138,15 @@ class Job:
                 log.debug("The traceback:", exc_info=True)
                 mark("failed", reason)
                 return math.nan
-            state, (metric, value) = "skipped" if reused else "done", result["validation"].values()
-            log.info("%s %s: validation %s %s", state, folder.path.name, metric, number(value))
+            state, judged = "skipped" if reused else "done", result["validation"]
+            log.info("%s %s: validation %s %s", state, folder.path.name, judged["metric"], number(judged["value"]))
         mark(state)
-        return value
+        return _objective(result)
+
+
+def _objective(result: dict[str, Any]) -> float:
+    """The score as it is; but for one with an ideal value, such as a coverage, the distance from that."""
+    judge, value = metric(result["validation"]["metric"]), result["validation"]["value"]
+    if value is None:
+        return math.nan
+    return value if judge.best == "highest" else judge.error(value)

@@ -7,7 +7,7 @@ from tsbench.app.config.schema import Settings, build
 from tsbench.data.reading.file import File
 from tsbench.data.source import Source
 from tsbench.errors import UserError
-from tsbench.hardware import choose_device, keep_freed_memory, seed_everything
+from tsbench.hardware import choose_device, seed_everything
 from tsbench.learning.learners import Setup
 from tsbench.learning.trainer import Options
 from tsbench.models.assemble import assemble, refuse_oversized
@@ -16,15 +16,26 @@ from tsbench.spec import Spec
 from tsbench.tasks.base import Task
 
 
+def source_of(settings: Settings, frame: Any = None) -> Source:
+    source = build(settings["dataset"], "dataset")()
+    if frame is None:
+        return source
+    if not isinstance(source, File):
+        raise UserError("A DataFrame goes with dataset=file; leave the other dataset out.")
+    return source.of(frame)
+
+
 class Parts:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.options: Options = self.make("trainer")()
         self.task: Task = self.make("task")(protocol=settings["protocol"])
         self.device = choose_device(self.options.device)
-        self.setup = Setup(self.options, self.make("optimizer"), self.make("scheduler"), settings["seed"], self.device)
+        self.metrics = {name: build(node, f"metrics.{name}") for name, node in settings.get("metrics", {}).items()}
+        self.setup = Setup(
+            self.options, self.make("optimizer"), self.make("scheduler"), settings["seed"], self.device, self.metrics
+        )
         self._refuse_misfits()
-        keep_freed_memory()
 
     def make(self, group: str) -> partial[Any]:
         return build(self.settings[group], group)
@@ -41,11 +52,9 @@ class Parts:
             raise UserError(f"model={chosen['model']} has no positional encoding to choose; leave that override out.")
 
     def source(self, frame: Any = None) -> Source:
-        source = self.make("dataset")()
+        source = source_of(self.settings, frame)
         source.require(self.task.kind_in(source))
-        if frame is not None and not isinstance(source, File):
-            raise UserError("A DataFrame goes with dataset=file; leave the other dataset out.")
-        return source if frame is None else source.of(frame)
+        return source
 
     def read(self, source: Source, fingerprint: str) -> Any:
         return source.read(self.task.kind_in(source), fingerprint)

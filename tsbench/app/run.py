@@ -71,8 +71,7 @@ def train_and_test(bench: Bench) -> Result:
 
     started = time.perf_counter()
     predictor, learned = fit(bench, problem)
-    calibration = first_rank(lambda: problem.calibrate(parts.setup.evaluator(predictor)))
-    val = first_rank(lambda: problem.lesson.val.score(parts.setup.evaluator(predictor), calibration))
+    calibration, val = first_rank(lambda: validate(parts, problem, predictor))
     if problem.train_and_val:
         predictor = fit_again(parts, predictor, learned, replace(problem.lesson, train=problem.train_and_val))
     first_rank(lambda: bench.save_tested(predictor, Posed(problem.spec, problem.state, calibration)))
@@ -84,9 +83,8 @@ def train_and_test(bench: Bench) -> Result:
         refit(bench, data, problem, predictor, learned, calibration)
         seconds["refit"] = time.perf_counter() - started
 
-    judged_by = parts.options.monitor if parts.options.monitor in val else problem.lesson.criterion
     result["metrics"]["val"] = val
-    result["validation"] = {"metric": judged_by, "value": pick_score(val, judged_by)}
+    result["validation"] = judgement(parts, problem, val)
     result["seconds"] |= seconds
     return result | summary.of_model(parts, predictor, learned)
 
@@ -111,10 +109,21 @@ def _report_epoch(bench: Bench, monitor: str, history: list[Epoch]) -> None:
     log.info("epoch %2d  loss %s  validation %s %s  %.1f s", last["epoch"], loss, monitor, score, last["seconds"])
 
 
+def validate(parts: Parts, problem: Problem, predictor: Predictor) -> tuple[Calibration, Scores]:
+    calibration = problem.calibrate(parts.setup.evaluator(predictor))
+    return calibration, parts.setup.scores(problem.lesson.val, predictor, calibration)
+
+
+def judgement(parts: Parts, problem: Problem, val: Scores) -> dict[str, Any]:
+    """The validation score by which this run is compared with others."""
+    name = parts.options.monitor if parts.options.monitor in val else problem.lesson.criterion
+    return {"metric": name, "value": pick_score(val, name)}
+
+
 def test(bench: Bench, problem: Problem, predictor: Predictor, calibration: Calibration) -> Result:
     """Scores the model and the baselines, and leaves predictions, tables and charts in the folder."""
     started, record = time.perf_counter(), Record(bench.folder.path)
-    scores = problem.test.score(bench.parts.setup.evaluator(predictor), calibration, record)
+    scores = bench.parts.setup.scores(problem.test, predictor, calibration, record)
     if broken := [name for name, value in scores.items() if not math.isfinite(value)]:
         raise UserError(f"The test {broken[0]} is not finite. Look for extreme values in the test data.")
     bench.folder.write("charts", [asdict(chart) for chart in record.charts])
@@ -132,15 +141,14 @@ def test(bench: Bench, problem: Problem, predictor: Predictor, calibration: Cali
 def _baselines(bench: Bench, problem: Problem) -> dict[str, Scores]:
     """Scored once for all of a sweep's jobs that pose the same problem."""
     settings, setup = bench.parts.settings, bench.parts.setup
-    key = repr(
-        [bench.fingerprint, problem.test.targets(), *(settings[name] for name in ("dataset", "task", "protocol"))]
-    )
-    if key not in _baseline_scores:
+    posed_alike = [settings.get(name) for name in ("dataset", "task", "protocol", "metrics")]
+    key = repr([bench.fingerprint, problem.test.targets(), posed_alike])
+    if key not in _baseline_scores or setup.own_metrics:  # a notebook may have redefined those
         scores = {}
         for name, baseline in problem.baselines.items():
             evaluate = setup.evaluator(plain(baseline))
             ClosedForm(setup).fit(evaluate.predictor, problem.lesson)
-            scores[name] = problem.test.score(evaluate, problem.calibrate(evaluate))
+            scores[name] = setup.scores(problem.test, evaluate.predictor, problem.calibrate(evaluate))
         _baseline_scores[key] = scores | problem.chance()
     return _baseline_scores[key]
 
@@ -206,9 +214,7 @@ def run(
         if finished:
             return folder.read("result") if leading else {}, True
         logger: Logger = parts.make("logger")() if leading else Logger()
-        held.push(lambda failure, *_: logger.close(failed=failure is not None))
-        run_id = config_hash(identity | {"folder": str(folder.path)})[:16]
-        logger.start(folder.path, run_id, name or home.path.name, sweep, settings)
+        held.enter_context(logger.running(folder.path, name or home.path.name, sweep, settings))
 
         result: Result = {"format": FORMAT, "hashes": identity}
         result |= work(Bench(parts, source, identity["data"], folder, logger))

@@ -175,9 +175,8 @@ class Run:
     def update(self, data: pd.DataFrame | str | Path, folder: str | Path | None = None) -> "Run":
         """Score the run on the rows of `data` that it has not seen, and refit it on them all, in a new folder."""
         from tsbench.app.config.composition import unique_name
-        from tsbench.app.job import log_to_console, run_alone
+        from tsbench.app.job import run_alone
 
-        log_to_console()
         work, data = Update(*self._in_use, self.result), _path_or_frame(data)
         path = data if isinstance(data, Path) else None
         choices = self.config["choices"] | {"dataset": "file", "updates": config_hash(self.result["hashes"])[:16]}

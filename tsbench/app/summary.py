@@ -64,7 +64,7 @@ def of_problem(parts: Parts, source: Source, problem: Problem) -> dict[str, Any]
         "windows": _windows(problem),
         "tested_series": problem.tested_series,
         "targets": problem.test.targets(),
-        "shown": list(problem.shown),
+        "shown": [*problem.shown, *parts.metrics],
     }
 
 

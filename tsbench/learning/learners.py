@@ -4,7 +4,7 @@ import copy
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,13 +18,15 @@ from tsbench.hardware import seed_everything
 from tsbench.learning import distributed
 from tsbench.learning.checkpoints import Checkpoints
 from tsbench.learning.lesson import Learned, Lesson
-from tsbench.learning.trainer import Options, Record, Trainer
+from tsbench.learning.trainer import Options, Trainer
+from tsbench.learning.trainer import Record as Epoch
 from tsbench.models.assemble import plain
 from tsbench.models.base import Estimator
 from tsbench.models.predictor import Network, Predictor
-from tsbench.scoring.base import Scorer
+from tsbench.scoring.base import Calibration, Record, Scorer
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.metrics import Scores, as_error
+from tsbench.scoring.own_metrics import OwnMetrics, own_scores
 from tsbench.spec import Fitting, Inputs, Spec
 
 log = logging.getLogger(__name__)
@@ -39,14 +41,22 @@ class Setup:
     make_scheduler: Callable[..., LRScheduler]
     seed: int
     device: torch.device
+    own_metrics: OwnMetrics = field(default_factory=dict)
     checkpoints: Checkpoints | None = None  # None keeps the best weights in memory, and nothing to resume from
-    on_epoch: Callable[[list[Record]], None] | None = None  # gets the history so far
+    on_epoch: Callable[[list[Epoch]], None] | None = None  # gets the history so far
 
     def unrecorded(self) -> Self:
         return replace(self, checkpoints=None, on_epoch=None)
 
     def evaluator(self, predictor: Predictor) -> Evaluator:
         return Evaluator(predictor.to(self.device), self.device, self.options.eval_batch_size, self.options.precision)
+
+    def scores(
+        self, scorer: Scorer, predictor: Predictor, calibration: Calibration, record: Record | None = None
+    ) -> Scores:
+        """The task's, and the user's own."""
+        evaluate = self.evaluator(predictor)
+        return scorer.score(evaluate, calibration, record) | own_scores(self.own_metrics, scorer, evaluate, calibration)
 
     def trainer(self, predictor: Predictor, lesson: Lesson) -> Trainer:
         samples, checkpoints = lesson.train.to(self.device), self.checkpoints or _BestInMemory()
@@ -113,10 +123,12 @@ class Gradient(ClosedForm):
         trainer.repeat(learned.best_epoch)
         predictor.load_state_dict(trainer.candidate.state_dict())
 
-    def _validate(self, lesson: Lesson, candidate: Predictor) -> tuple[float, Record]:
+    def _validate(self, lesson: Lesson, candidate: Predictor) -> tuple[float, Epoch]:
         chosen, plainly = self.setup.options.monitor, replace(self.setup.evaluator(candidate), sampling=False)
         evaluate = replace(plainly, sampling=chosen is not None, measures_loss=True)
         scores = lesson.val.score(evaluate, {}) | {"loss": evaluate.loss}
+        if chosen in self.setup.own_metrics:
+            scores |= own_scores(self.setup.own_metrics, lesson.val, plainly, {})
         record = {f"val_{name}": value for name, value in scores.items()}
         for curve, scorer in lesson.watched.items():
             record |= {f"{curve}_{name}": value for name, value in scorer.score(plainly, {}).items()}

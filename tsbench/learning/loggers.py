@@ -20,7 +20,17 @@ class Logger:
 
     wants_plots = False
 
-    def start(self, folder: Path, run_id: str, name: str, group: str | None, config: dict[str, Any]) -> None:
+    @contextmanager
+    def running(self, folder: Path, name: str, group: str | None, config: dict[str, Any]) -> Iterator[None]:
+        failed = True
+        try:
+            self.start(folder, name, group, config)
+            yield
+            failed = False
+        finally:
+            self.close(failed)
+
+    def start(self, folder: Path, name: str, group: str | None, config: dict[str, Any]) -> None:
         pass
 
     def epoch(self, record: dict[str, float]) -> None:
@@ -58,7 +68,7 @@ class WandbLogger(Logger):
         except Exception as error:
             log.warning("W&B failed (%s). The run goes on, and its folder will hold every result.", error)
 
-    def start(self, folder: Path, run_id: str, name: str, group: str | None, config: dict[str, Any]) -> None:
+    def start(self, folder: Path, name: str, group: str | None, config: dict[str, Any]) -> None:
         import wandb
 
         # A run that has logged epochs goes on under its id. Any other is new, even if its config has run before.
@@ -108,3 +118,4 @@ class WandbLogger(Logger):
         if self.run:
             with self._tolerant():
                 self.run.finish(exit_code=int(failed))
+            self.run = None

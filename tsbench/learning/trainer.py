@@ -16,7 +16,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from torch.optim.swa_utils import AveragedModel
 
 from tsbench.errors import UserError
-from tsbench.hardware import autocast, seed_everything
+from tsbench.hardware import DeviceName, autocast, seed_everything
 from tsbench.learning import distributed
 from tsbench.learning.checkpoints import Checkpoints
 from tsbench.models.predictor import Predictor
@@ -44,7 +44,7 @@ class Options:
     keep_start: bool = False
     refit: bool = False
     save_every: PositiveInt | None = None
-    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    device: DeviceName = "auto"
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
 
 

@@ -60,10 +60,15 @@ def coverage_name(level: float) -> str:
 
 
 def metric(name: str) -> Metric:
-    """One that is not listed, such as the training loss, has no unit and is better when lower."""
+    """One that is not listed has no unit. As in scikit-learn, it is better when higher if its name ends in _score,
+    and else when lower; so a report needs none of a user's code to rank by it."""
     if coverage := re.fullmatch(r"coverage_(\d+(?:\.\d+)?)", name):
         return Metric(name, "share", float(coverage[1]) / 100)
-    return METRICS.get(name, Metric(name, ""))
+    return METRICS.get(name, Metric(name, "", "highest" if name.endswith("_score") else "lowest"))
+
+
+def is_built_in(name: str) -> bool:
+    return bool(metric(name).unit) or name in ("loss", "threshold")
 
 
 def as_error(name: str, value: float) -> float:

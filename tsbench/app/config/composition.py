@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -30,8 +31,6 @@ from tsbench.app.config.identity import config_hash
 from tsbench.app.config.tuning import TunedSearchPath, TunedSource
 from tsbench.errors import UserError, suggest
 
-COMMAND_LINE = "TSBENCH_OVERRIDES"  # in the environment, so that it reaches a launcher's workers
-
 
 def default_data_dir() -> str:
     return os.environ.get("TSBENCH_DATA") or platformdirs.user_cache_dir("tsbench")
@@ -48,13 +47,12 @@ def to_settings(config: DictConfig, choices: Any) -> dict[str, Any]:
     return settings | {"choices": {group: choices[group] for group in GROUPS}}
 
 
-def swept(overrides: Iterable[str]) -> list[str]:
+def swept(overrides: Iterable[str], typed: list[str]) -> list[str]:
     """Those of a job's overrides that the sweeper made: the command line does not hold them as they are."""
-    typed = os.environ.get(COMMAND_LINE, "").splitlines()
     return [override for override in overrides if override not in typed]
 
 
-def job_folder(*, _root_: DictConfig) -> str:
+def job_folder(typed: list[str], *, _root_: DictConfig) -> str:
     """A sweep job's folder: its overrides, to read, and its config's hash, to find it again."""
     from tsbench.app.config.schema import check
 
@@ -66,16 +64,21 @@ def job_folder(*, _root_: DictConfig) -> str:
     if earlier := next(Path(_root_.hydra.sweep.dir).glob(f"*-{key}"), None):
         return earlier.name
     overrides = sorted(_root_.hydra.overrides.task)
-    leading = dict.fromkeys(swept(overrides) + overrides)  # what differs must survive the cut to length
+    leading = dict.fromkeys(swept(overrides, typed) + overrides)  # what differs must survive the cut to length
     pairs = (override.lstrip("+~").partition("=")[::2] for override in leading)
     hidden = ("sweep", "experiment", "logger", "data_dir", "plots")
     words = [f"{k.split('.')[-1]}_{Path(v).name}" for k, v in pairs if k.split(".")[0] not in hidden]
     return f"{re.sub(r'[^A-Za-z0-9._-]', '', '-'.join(words))[:120] or 'job'}-{key}"
 
 
+def name_jobs_after(typed: list[str]) -> None:
+    """Launchers hand the resolvers on to their workers, and with this one what was typed."""
+    OmegaConf.register_new_resolver("job_folder", partial(job_folder, typed), replace=True)
+
+
 OmegaConf.register_new_resolver("default_data_dir", default_data_dir, replace=True)
 OmegaConf.register_new_resolver("unique_name", unique_name, replace=True, use_cache=True)
-OmegaConf.register_new_resolver("job_folder", job_folder, replace=True)
+name_jobs_after([])
 Plugins.instance().register(TunedSource)
 Plugins.instance().register(TunedSearchPath)
 
@@ -107,16 +110,28 @@ def quoted(overrides: list[str]) -> list[str]:
     return [quote(override) for override in overrides]
 
 
-def compose(overrides: list[str], config_dir: Path | None = None) -> DictConfig:
-    """Compose with a Hydra of our own, and put the caller's back."""
+@contextmanager
+def own_hydra() -> Iterator[Any]:
+    """A Hydra of our own. The caller's is put back afterwards."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
-    search = [f"hydra.searchpath=['file://{config_dir.resolve()}']"] if config_dir else []
     try:
         with hydra.initialize_config_module("tsbench.conf", version_base="1.3"):
-            return hydra.compose("config", search + overrides, return_hydra_config=True)
+            yield GlobalHydra.instance().hydra
     finally:
         GlobalHydra.instance().hydra = callers
+
+
+def search_path(config_dir: Path | None) -> list[str]:
+    """What --config-dir does, as an override."""
+    if config_dir is None:
+        return []
+    return [f"hydra.searchpath=[{QuotedString(f'file://{config_dir.resolve()}', Quote.single).with_quotes()}]"]
+
+
+def compose(overrides: list[str], config_dir: Path | None = None) -> DictConfig:
+    with own_hydra():
+        return hydra.compose("config", search_path(config_dir) + overrides, return_hydra_config=True)
 
 
 def _keys(node: Any, prefix: str = "") -> Iterator[str]:
@@ -133,13 +148,13 @@ def _unknown_key(key: str, overrides: list[str], config_dir: Path | None) -> str
     group = key.partition(".")[0]
     swept_options = choices.get(group, "").split(",")
     if len(swept_options) > 1:
-        having = [name for name in swept_options if key in _known_keys([*first, f"{group}={name}"], config_dir)]
+        having = [name for name in swept_options if key in known_keys([*first, f"{group}={name}"], config_dir)]
         if having and (lacking := [name for name in swept_options if name not in having]):
             return (
                 f"{group}={lacking[0]} has no key {key}, though {group}={having[0]} has. "
                 "Run them in two commands with the same sweep=NAME; the report will hold both."
             )
-    keys = [name for name in _known_keys(first, config_dir) if name.startswith("hydra") == key.startswith("hydra")]
+    keys = [name for name in known_keys(first, config_dir) if name.startswith("hydra") == key.startswith("hydra")]
     if key in keys:
         return f"Not every job of this sweep has a key {key}. Run those that have in a command of their own."
     keys += GROUPS
@@ -149,12 +164,12 @@ def _unknown_key(key: str, overrides: list[str], config_dir: Path | None) -> str
     return f"There is no key {key}. {advice}"
 
 
-def _known_keys(choices: list[str], config_dir: Path | None) -> list[str]:
+def known_keys(choices: list[str], config_dir: Path | None) -> list[str]:
     return list(_keys(OmegaConf.to_container(compose(choices, config_dir))))
 
 
 @contextmanager
-def explained(overrides: list[str], config_dir: Path | None) -> Iterator[None]:
+def explained(overrides: list[str], config_dir: Path | None, to_sweep: str = "Add -m") -> Iterator[None]:
     try:
         yield
     except MissingConfigException as error:
@@ -170,9 +185,11 @@ def explained(overrides: list[str], config_dir: Path | None) -> Iterator[None]:
         if unknown := re.match(r"Could not override '([^']+)'", str(error)):
             raise UserError(_unknown_key(unknown[1], overrides, config_dir)) from error
         if "Ambiguous value" in str(error):
-            raise UserError(f"{str(error).splitlines()[0]}. Add -m to sweep, or write a list as [a,b].") from error
+            raise UserError(f"{str(error).splitlines()[0]}. {to_sweep} to sweep, or write a list as [a,b].") from error
         raise UserError(" ".join(str(error).split())) from error
     except (HydraException, OmegaConfBaseException) as error:
+        if "does not support sweep type" in str(error):
+            raise UserError("An interval has too many values to try them all. Add hydra/sweeper=search.") from error
         if missing := re.search(r"Missing mandatory value.*full_key: (\S+)", str(error), re.DOTALL):
             raise UserError(f"{missing[1]} needs a value: add {missing[1]}=...") from error
         raise UserError(" ".join(str(error).split())) from error

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tsbench.app.config.classes import code_of, given
+
 # Keys that cannot change a result.
 INCIDENTAL = ("logger", "sweep", "plots", "choices")
 # Code that cannot change a result: it shows one, stores one, or starts the run.
@@ -38,6 +40,7 @@ def code_hash(targets: list[str]) -> str:
     users = [file.read_bytes() for file in sorted(_users_files(modules - own))]
     for code in users:
         own |= _imported_by(code)
+    users += [code_of(given[target]) for target in targets if target in given and not _is_in_a_file(target)]
     digest = hashlib.sha256()
     for code in [*_reachable(own | {"tsbench.app.run"}), *users]:
         digest.update(code)
@@ -72,6 +75,10 @@ def _imported_by(code: bytes) -> set[str]:
         found.add(package or module)
         found.update(f"{package}.{name}" for name in re.findall(r"\b[a-z]\w*", names))  # each may be a module
     return found
+
+
+def _is_in_a_file(target: str) -> bool:
+    return hasattr(sys.modules.get(target.rpartition(".")[0]), "__file__")
 
 
 def _users_files(modules: set[str]) -> set[Path]:

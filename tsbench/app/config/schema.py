@@ -10,7 +10,9 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from pydantic import ConfigDict, NonNegativeInt, StringConstraints, TypeAdapter, ValidationError
 
+from tsbench.app.config.classes import SUPPLIED, given
 from tsbench.errors import UserError, suggest
+from tsbench.scoring.metrics import is_built_in
 
 Settings = dict[str, Any]
 NODES = (
@@ -31,8 +33,6 @@ VALUES: dict[str, Any] = {
     "sweep": Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$")],
     "plots": bool | None,
 }
-# Arguments that tsbench supplies when it builds an object.
-SUPPLIED = ("spec", "params", "optimizer", "epoch_steps", "length", "fused", "protocol")
 
 
 @cache
@@ -56,7 +56,7 @@ def _literals(annotation: Any) -> list[Any]:
     return [value for part in get_args(annotation) for value in _literals(part)]
 
 
-def _convert(key: str, value: Any, annotation: Any) -> Any:
+def convert(key: str, value: Any, annotation: Any) -> Any:
     choices = _literals(annotation)
     if isinstance(value, str):
         value = next((choice for choice in choices if str(choice).lower() == value.lower()), value)
@@ -81,7 +81,7 @@ def _is_named_nodes(value: Any) -> bool:
 
 def build(node: Settings, key: str) -> partial[Any]:
     """The node's class or function with its checked arguments bound. Nested nodes are built likewise."""
-    target = _locate(node["_target_"])
+    target = given.get(node["_target_"]) or _locate(node["_target_"])
     parameters = inspect.signature(target, eval_str=True).parameters
     known = [name for name in parameters if name not in SUPPLIED]
     arguments: dict[str, Any] = {}
@@ -100,22 +100,39 @@ def build(node: Settings, key: str) -> partial[Any]:
         elif parameters[name].annotation is inspect.Parameter.empty:
             arguments[name] = value
         else:
-            arguments[name] = _convert(path, value, parameters[name].annotation)
+            arguments[name] = convert(path, value, parameters[name].annotation)
     return partial(target, **arguments)
 
 
 def check(settings: Settings) -> Settings:
     """The settings with values in their canonical form and paths absolute, or a sentence on what is wrong."""
     for key in settings:
-        if key not in (*NODES, *VALUES, "choices"):
-            raise UserError(f"There is no key {key}. {suggest(key, [*NODES, *VALUES, 'experiment'])}")
-    checked = {key: _convert(key, settings.get(key), annotation) for key, annotation in VALUES.items()}
+        if key not in (*NODES, *VALUES, "metrics", "choices"):
+            raise UserError(f"There is no key {key}. {suggest(key, [*NODES, *VALUES, 'metrics', 'experiment'])}")
+    checked = {key: convert(key, settings.get(key), annotation) for key, annotation in VALUES.items()}
     for key in NODES:
         if not _is_node(settings.get(key)):
             raise UserError(f"{key} needs a _target_; choose an option with {key}=NAME (see 'tsbench list').")
         plain = {name: value for name, value in build(settings[key], key).keywords.items() if not _is_built(value)}
         checked[key] = settings[key] | plain
+    checked["metrics"] = _checked_metrics(settings.get("metrics") or {})
     return _as_plain(settings | checked)
+
+
+def _checked_metrics(metrics: Any) -> Settings:
+    """Each becomes a node, even if it was given by name alone, so that a saved run shows all that it would run."""
+    advice = "Write +metrics.NAME=MODULE.FUNCTION."
+    if not isinstance(metrics, dict):
+        raise UserError(f"Each metric needs a name. {advice}")
+    nodes = {}
+    for name, value in metrics.items():
+        if is_built_in(name):
+            raise UserError(f"metrics.{name} has the name of one of tsbench's own scores; choose another.")
+        nodes[name] = {"_target_": value} if isinstance(value, str) else value
+        if not _is_node(nodes[name]):
+            raise UserError(f"metrics.{name} names no function. {advice}")
+        build(nodes[name], f"metrics.{name}")
+    return nodes
 
 
 def _is_built(value: Any) -> bool:
