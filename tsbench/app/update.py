@@ -46,4 +46,7 @@ def read_like(bench: Bench, posed: Posed) -> Any:
     """An update's file is read as the first run's was, so that no guess can come out differently."""
     if "tested_after" in posed.state and isinstance(bench.source, File):
         return bench.source.collection(posed.state["layout"])
-    return bench.parts.read(bench.source, bench.fingerprint)
+    source, layout = bench.source, posed.state.get("layout")
+    if isinstance(source, File) and layout and "steps" not in layout:
+        source = source.as_first_released(layout, posed.state.get("step"))
+    return bench.parts.read(source, bench.fingerprint)

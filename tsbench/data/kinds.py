@@ -30,6 +30,8 @@ class Panel:
     reach: float | None = None  # training windows end within this many horizons of the end of a series
     # How a user's file was read, so that later files are read alike and answered in its terms.
     layout: dict[str, Any] = field(default_factory=dict)
+    id_cells: pd.DataFrame | None = None  # by id, the cells that name the series
+    own_steps: dict[str, str] = field(default_factory=dict)  # by id, where a series does not go by `step`
     offsets: pd.TimedeltaIndex | None = None  # [rows], of the wall clock from UTC, where known
     counter: np.ndarray | None = None  # [rows], where time is a plain number
     origins: np.ndarray | None = None  # [rows], the table's row, or -1 where the grid was filled

@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 4 * 2**30
 MAX_ROWS = 50_000_000
 MAX_CHANNELS = 10_000
 MAX_CELLS = 500_000_000
+MAX_GROWTH = 10  # rows of the filled time grid for each row of the file
 
 
 def check_file(path: Path) -> None:

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import Any, Literal
 
+import joblib
+
 from tsbench.errors import UserError
 
 # series, collection: Panel; monitoring: Monitoring; cases: CaseSplits; scenes: Scenes
@@ -16,6 +18,14 @@ CONTENTS = {
     "scenes": "trajectories",
 }
 _parsed: dict[tuple[str, str, str], Any] = {}
+
+
+def hash_files(paths: list[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 class Source:
@@ -33,11 +43,10 @@ class Source:
         return []
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for path in self.files():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+        """A hash of the files, or of the data itself where there are none."""
+        if files := self.files():
+            return hash_files(files)
+        return joblib.hash([getattr(self, kind)() for kind in CONTENTS if hasattr(self, kind)], "sha1")
 
     def require(self, kind: Kind) -> None:
         if not hasattr(self, kind):

@@ -11,7 +11,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor
 
 from tsbench.data.kinds import Recording, Scenes
-from tsbench.errors import UserError
+from tsbench.data.reading.tracks import bridge_gaps
+from tsbench.errors import UserError, listed
 from tsbench.learning.lesson import Lesson
 from tsbench.models.estimators.constant_velocity import ConstantVelocity
 from tsbench.samples.track_windows import Augmentation, TrackWindows, View
@@ -134,7 +135,8 @@ class Trajectory(Task):
         return values.mean(0), values.std(0).clamp(min=1e-6)
 
     def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
-        recording, draws, centre = question.file.recording(), question.draws, np.array(posed.state["centre"])
+        recording, draws = bridge_gaps(question.file.recording()), question.draws
+        centre = np.array(posed.state["centre"])
         if not np.isclose(recording.step, posed.state["step"], rtol=0.05):
             raise UserError(
                 f"{recording.name} steps by {recording.step:g} frames, but the run learned steps of "
@@ -145,12 +147,9 @@ class Trajectory(Task):
         if not len(now):
             raise UserError(f"No track in {recording.name} ends with the {self.lookback} consecutive frames needed.")
         if short := sorted(set(recording.people) - set(recording.people[now])):
-            names = ", ".join(recording.ids[person] for person in short[:10])
+            names = listed(recording.ids[person] for person in short)
             log.warning(
-                "Left out %d pedestrians with under %d frames of history: %s.",
-                len(short),
-                self.lookback,
-                names,
+                "Left out %d pedestrians with under %d frames of history: %s.", len(short), self.lookback, names
             )
         futures = torch.cat([futures_of(windows, batch.rows, guess) for batch, guess in evaluate(windows, draws)])
         window, sample, step = np.indices(futures.shape[:3]).reshape(3, -1)

@@ -1,5 +1,6 @@
 """The .ts format of the UEA archive and the .tsf format of the Monash repository."""
 
+import logging
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,23 +9,15 @@ import numpy as np
 import pandas as pd
 
 from tsbench.data.kinds import Cases, Panel
-from tsbench.data.limits import check_shape
+from tsbench.data.limits import MAX_GROWTH, check_shape
 from tsbench.data.reading.delimited import read_text
 from tsbench.data.steps import Step
 from tsbench.errors import UserError
 
-FREQUENCIES = {
-    "yearly": "12M",
-    "quarterly": "3M",
-    "monthly": "1M",
-    "weekly": "7D",
-    "daily": "1D",
-    "hourly": "1h",
-    "half_hourly": "30min",
-    "10_minutes": "10min",
-    "minutely": "1min",
-    "4_seconds": "4s",
-}
+log = logging.getLogger(__name__)
+# What a unit's name starts with, in frequencies such as `daily` and `15_minutes`.
+FREQUENCIES = {"year": "12M", "quarter": "3M", "month": "1M", "week": "7D", "da": "1D", "hour": "1h"}
+FREQUENCIES |= {"half_hour": "30min", "minute": "1min", "second": "1s"}
 
 
 def _sections(path: Path) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
@@ -54,6 +47,18 @@ def parse_values(text: str, place: str) -> np.ndarray:
     return values
 
 
+def _rows_of(stamps: list[str], place: str) -> np.ndarray:
+    """The row of each time stamp: on the stamps' grid if they have one, else in their order."""
+    ticks = (pd.to_numeric(pd.Series(stamps), errors="coerce") * 1e6).round()
+    if ticks.hasnans:
+        ticks = pd.to_datetime(pd.Series(stamps).str.strip(), format="mixed", errors="coerce", utc=True)
+    if ticks.hasnans:
+        raise UserError(f"{place}: '{stamps[ticks.isna().argmax()]}' is neither a number nor a date.")
+    distinct, ranks = np.unique(ticks.astype(np.int64), return_inverse=True)
+    rows = (distinct - distinct[0]) // max(1, np.gcd.reduce(distinct - distinct[0]))
+    return rows[ranks] if rows[-1] <= MAX_GROWTH * len(distinct) else ranks
+
+
 def read_ts(path: Path) -> Cases:
     listed, data = _sections(path)
     tags = dict(listed)
@@ -66,8 +71,9 @@ def read_ts(path: Path) -> Cases:
     equal = tags.get("equallength", "").lower() == "true"
     length = int(tags["serieslength"]) if equal and tags.get("serieslength", "").isdigit() else None
     for place, line in data:
+        stamps = []
         if tags.get("timestamps", "").lower() == "true":
-            line = re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line)
+            stamps, line = re.findall(r"\(([^()]*),[^(),]*\)", line), re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line)
         fields = line.split(":")
         if labelled.lower() == "true":
             labels.append(fields.pop().strip())
@@ -75,12 +81,15 @@ def read_ts(path: Path) -> Cases:
                 raise UserError(f"{place}: it does not end in one of the classes of @classLabel. Is it cut short?")
         if len(fields) != (channels := channels or len(fields)):
             raise UserError(f"{place}: {len(fields)} channels where {channels} are expected.")
-        series = [parse_values(text, place) for text in fields]
-        if equal and set(map(len, series)) != {length := length or len(series[0])}:
+        series = [parse_values(text, place) if text.strip() else np.empty(0) for text in fields]
+        if equal and not stamps and set(map(len, series)) != {length := length or len(series[0])}:
             raise UserError(f"{place}: a channel does not have the {length} values that @equalLength promises.")
-        case = np.full((max(map(len, series)), channels), np.nan)
-        for channel, values in enumerate(series):
-            case[: len(values), channel] = values
+        sizes = list(map(len, series))
+        rows = _rows_of(stamps, place) if stamps else np.concatenate([np.arange(size) for size in sizes])
+        if len(rows) != sum(sizes) or not len(rows):
+            raise UserError(f"{place}: it has no values, or some that are not written as (time,value).")
+        case = np.full((rows.max() + 1, channels), np.nan)
+        case[rows, np.repeat(np.arange(channels), sizes)] = np.concatenate(series)
         cases[str(len(cases))] = case
     panel = Panel.of(cases)
     return Cases(replace(panel, layout={"time": [], "id": ["case"], "columns": panel.columns}), labels)
@@ -102,9 +111,13 @@ def read_tsf(path: Path) -> Panel:
     horizon = int(tags["horizon"]) if tags.get("horizon", "").isdigit() else None
     panel = Panel.of(series, ["y"], horizon=horizon, layout={"time": [], "id": ["unique_id"], "columns": ["y"]})
     check_shape(path.name, *panel.values.shape)
-    if (frequency := tags.get("frequency", "").lower()) not in FREQUENCIES:
+    frequency = tags.get("frequency", "").lower()
+    if not (match := re.match(rf"(?:([1-9]\d*)_)?({'|'.join(FREQUENCIES)})", frequency)):
+        if frequency:
+            log.warning("%s: @frequency %s is unknown, so the rows are only counted.", path.name, frequency)
         return panel
-    step = Step.parse(FREQUENCIES[frequency])
+    unit = Step.parse(FREQUENCIES[match[2]])
+    step = Step(int(match[1] or 1) * unit.count, unit.unit)
     if "date" not in attributes:
         return replace(panel, season=step.season)
     start = pd.to_datetime(starts, format="%Y-%m-%d %H-%M-%S", errors="coerce")

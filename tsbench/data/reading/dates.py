@@ -1,27 +1,37 @@
-"""Finds a table's time column and reads its dates, however they are spelled."""
+"""Reads a table's times, however they are spelled."""
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 
+from tsbench.data.reading.cells import Table, simplify
 from tsbench.data.reading.numbers import is_missing
-from tsbench.data.reading.table import Table, simplify
 from tsbench.errors import UserError
 
-NAMES = ("ds", "datetime", "timestamp", "date", "time", "datum", "fecha", "timestamp(min)")
-COUNTER_NAMES = ("year", "month", "week", "day", "period", "t", "step", "timestep")
-PARTS = ("year", "month", "day", "hour", "minute", "second")
+PARTS = {
+    "year": ("year", "yr", "yyyy", "isoyear", "jahr", "año", "année"),
+    "quarter": ("quarter", "qtr", "quartal"),
+    "month": ("month", "mo", "monat", "mes", "mois"),
+    "week": ("week", "wk", "isoweek", "weekofyear", "weeknumber", "woche", "kw", "semana", "semaine"),
+    "dayofyear": ("dayofyear", "doy"),
+    "day": ("day", "dy", "tag", "día", "jour"),
+    "hour": ("hour", "hr", "stunde", "hora", "heure", "time", "zeit", "uhrzeit"),
+    "minute": ("minute",),
+    "second": ("second",),
+}
 NUMERIC_DATE = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d\d)(?:$|[ ,T]+)(.*)"
 OFFSET = r"(?:Z| ?UTC| ?GMT| ?[+-]\d\d(?::?\d\d)?)$"
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+DOTTED_CLOCK = r"([01]?\d|2[0-4])\.([0-5]\d)\.([0-5]\d)"
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"\d{{4}}(?:-\d\d?|/\d\d?|\.\d\d?\.\d|\d{{4}}T|-?[QWM]\d| Q\d).*|\d\d?[./-] ?\d\d?[./-] ?\d\d.*|\d\d?[/-]\d{{4}}"
-    rf"|Q\d[ -/]?\d{{4}}|(?:[a-z]+,? )?(?:\d+\w*\.?[ /-]?)?{MONTH}[ /-]?\d.*|\d{{4}}[ -]{MONTH}.*",
-    re.IGNORECASE,
+DATE = (
+    rf"\d{{4}}(?:-\d\d?|/\d\d?|\.\d\d?\.\d|\d{{4}}T|[ -]?[QWM]\d).*|\d\d?[./-] ?\d\d?[./-] ?\d\d.*|\d\d?[/-]\d{{4}}"
+    rf"|Q\d[ -/]?\d{{4}}|(?:[a-z]+,? )?(?:\d+\w*\.?[ /-]?)?{MONTH}[ /-]?\d.*|\d{{4}}[ -]{MONTH}.*"
 )
 # Spellings of periods, rewritten as ones that pandas reads.
 REWRITES = (
@@ -31,6 +41,7 @@ REWRITES = (
     (r"^(\d\d?)[/-](\d{4})$", r"\2-\1"),
     (r"^([A-Za-z]{3})[ -]([0-6]\d)$", r"\1 20\2"),
     (r"^([A-Za-z]{3})[ -]([7-9]\d)$", r"\1 19\2"),
+    (rf"([ T]){DOTTED_CLOCK}$", r"\1\2:\3:\4"),
 )
 
 
@@ -44,35 +55,39 @@ class Timeline:
     counter: np.ndarray | None = None
     zone: str | None = None
     day_first: bool | None = None
+    spellings: list[str] | None = None  # for weeks and years, which are no dates: each column's format in answers
 
     @property
-    def times(self) -> pd.DatetimeIndex | np.ndarray | None:
-        return self.counter if self.wall is None else self.wall
+    def instants(self) -> np.ndarray:
+        """Numbers that put the rows in order."""
+        if self.wall is None:
+            return np.asarray(self.counter)
+        return (self.wall if self.offsets is None else self.wall - self.offsets).as_unit("us").asi8
 
+    def followed_by(self, other: "Timeline", rows: np.ndarray) -> "Timeline":
+        """Times without an offset take the last one."""
+        if self.wall is None or other.wall is None:
+            return replace(self, counter=np.r_[self.instants, other.instants[rows]])
+        wall, offsets = self.wall.append(other.wall[rows]), self.offsets
+        if offsets is not None:
+            last = offsets[np.full(len(rows), self.instants.argmax())]
+            offsets = offsets.append(last if other.offsets is None else other.offsets[rows])
+        return replace(self, wall=wall, offsets=offsets)
 
-def _mostly(table: Table, column: str, pattern: str | re.Pattern[str]) -> bool:
-    cells = table.cells[column]
-    if pd.api.types.is_numeric_dtype(cells):
-        return False
-    sample = [*cells.head(25).dropna(), *cells.tail(25).dropna()]
-    return sum(bool(re.fullmatch(pattern, str(cell).strip())) for cell in sample) > len(sample) / 2
-
-
-def find_time_columns(table: Table) -> list[str]:
-    dated = [column for column in table.columns if _mostly(table, column, DATE)]
-    clocks = [column for column in table.columns if _mostly(table, column, f"{CLOCK}(?:{OFFSET})?")]
-    if dated:
-        date = next((column for column in dated if simplify(column) in NAMES), dated[0])
-        has_clock = _mostly(table, date, r".*\d:\d\d.*") and not _mostly(table, date, r".* 00:00:00")
-        hour = table.find(["hour", "hr"]) if table.cells[date].duplicated().any() else None
-        return [date] if has_clock else [date, *(clocks[:1] or filter(None, [hour]))]
-    parts = [table.find([part]) for part in PARTS]
-    if all(parts[:2]):
-        return [part for part in parts[: [*parts, None].index(None)] if part]
-    named = table.find(NAMES + COUNTER_NAMES)
-    if named and simplify(named) in COUNTER_NAMES[1:] and table.cells[named].nunique() < min(60, len(table.cells) / 2):
-        return clocks[:1] if table.find(["unique_id", "id"]) is None else [named]  # a month or weekday that cycles
-    return [named] if named else clocks[:1]
+    def localise(self, series: np.ndarray, zone: str) -> None:
+        """Give the times their offsets in a named zone. Of an hour that occurs twice, summer time comes first."""
+        if (wall := self.wall) is None:
+            return
+        try:
+            if self.offsets is not None:
+                aware = (wall - self.offsets).tz_localize("UTC").tz_convert(zone)
+            else:
+                earlier = "first" if wall[0] <= wall[-1] else "last"
+                aware = wall.tz_localize(zone, ambiguous=~pd.MultiIndex.from_arrays([series, wall]).duplicated(earlier))
+        except (ZoneInfoNotFoundError, ValueError) as error:
+            raise UserError(f"dataset.timezone={zone} does not fit the file: {error}") from error
+        self.wall, self.zone = aware.tz_localize(None), zone
+        self.offsets = self.wall - aware.tz_convert(None)
 
 
 def read_timeline(
@@ -80,41 +95,69 @@ def read_timeline(
     columns: list[str],
     day_first: bool | None,
     date_format: str | None,
-    habit: bool | None = None,
+    like: dict[str, Any] | None = None,
 ) -> Timeline:
-    """`habit` is how an earlier file ordered day and month, which settles what this one leaves open."""
-    cells = table.cells[columns[0]]
-    if len(columns) > 1 and simplify(columns[0]) == "year":
-        return Timeline(columns, _require(table, columns[0], _from_parts(table, columns)))
+    """`like` is the layout of an earlier file, which settles what this one leaves open."""
+    first, earlier = columns[0], like or {}
+    cells = table.cells[first]
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
-    if pd.api.types.is_datetime64_any_dtype(cells) and len(columns) == 1:
+    if len(columns) > 1 and table.mostly(first, r"\d{4}(?:\.0)?"):
+        timeline = _from_parts(table, columns)
+    elif len(columns) == 1 and pd.api.types.is_datetime64_any_dtype(cells):
         times = pd.DatetimeIndex(cells)
-        wall = _require(table, columns[0], times.tz_localize(None))
-        return (
-            Timeline(columns, wall, wall - times.tz_convert(None), zone=str(times.tz))
-            if times.tz
-            else Timeline(columns, wall)
-        )
-    if not date_format and len(columns) == 1 and not _mostly(table, columns[0], f"{DATE.pattern}|.*[A-Za-z:].*"):
-        return _from_numbers(table, columns[0])
-    text = cells.astype("str").str.strip()
-    if len(columns) > 1:
-        clock = table.cells[columns[1]].astype("str").str.strip().str.replace(r"^(\d\d?)(\.0)?$", r"\1:00", regex=True)
-        text = text.str.removesuffix(" 00:00:00") + " " + clock
-    timeline = Timeline(columns, day_first=day_first)
-    if _mostly(table, columns[0], rf".*\d:\d\d.*{OFFSET}") or _mostly(table, columns[-1], CLOCK + OFFSET):
-        bare = text.str.replace(OFFSET, "", regex=True)
-        codes, suffixes = pd.factorize(text.str.replace(rf"^.*?:[\d.:]+(?: ?[AP]M)?({OFFSET})?$", r"\1", regex=True))
-        offsets = pd.to_timedelta([_utc_offset(suffix) for suffix in suffixes])
-        text, timeline.offsets = bare, offsets[codes]
-    wall = (
-        pd.to_datetime(text, format=date_format, errors="coerce")
-        if date_format
-        else _parse(table, text, timeline, habit)
-    )
-    timeline.wall = _require(table, columns[0], pd.DatetimeIndex(wall).tz_localize(None))
+        timeline = Timeline(columns, times.tz_localize(None))
+        if times.tz:
+            timeline.offsets, timeline.zone = times.tz_localize(None) - times.tz_convert(None), str(times.tz)
+    elif len(columns) == 1 and not date_format and not table.mostly(first, f"{DATE}|.*[a-df-z:].*"):
+        timeline = _from_numbers(table, first, weekly=earlier.get("spellings") == ["%G%V"])
+    else:
+        timeline = Timeline(columns, day_first=day_first)
+        _from_text(table, cells.astype("str").str.strip(), timeline, date_format, earlier.get("day_first"))
+    if timeline.wall is not None:
+        complaint = "is not a date. Mend it, or set dataset.time or dataset.date_format."
+        table.require(timeline.wall.notna(), first, complaint)
+        timeline.wall = timeline.wall.as_unit("us")
     return timeline
+
+
+def _from_text(table: Table, text: pd.Series, timeline: Timeline, date_format: str | None, habit: bool | None) -> None:
+    first, last, clock = timeline.columns[0], timeline.columns[-1], None
+    if last != first:
+        text = text.str.removesuffix(" 00:00:00")
+        if re.search("%[HI]", date_format or "") or table.mostly(last, CLOCK + OFFSET):
+            text = text + " " + table.text(last).to_numpy()
+        else:
+            clock = _time_of_day(table, last)
+    if table.mostly(first, rf".*\d:\d\d.*{OFFSET}") or table.mostly(last, CLOCK + OFFSET):
+        codes, suffixes = pd.factorize(text.str.replace(rf"^.*?:[\d.:]+(?: ?[AP]M)?({OFFSET})?$", r"\1", regex=True))
+        timeline.offsets = pd.to_timedelta([_utc_offset(suffix) for suffix in suffixes])[codes]
+        text, date_format = text.str.replace(OFFSET, "", regex=True), date_format and re.sub(" ?%z", "", date_format)
+    if date_format:
+        if re.search("%[VWU]", date_format) and not re.search("%[uwaA]", date_format):  # a week starts on its Monday
+            timeline.spellings = [date_format.replace("%Y", "%G") if "%V" in date_format else date_format]
+            text, date_format = text + " 1", f"{timeline.spellings[0]} %u"
+        try:
+            wall = pd.DatetimeIndex(pd.to_datetime(text, format=date_format, errors="coerce", utc=True))
+        except (ValueError, re.error) as error:
+            raise UserError(f"dataset.date_format={date_format} cannot be used: {error}") from error
+    else:
+        wall = _parse(table, text, timeline, habit)
+    timeline.wall = wall.tz_localize(None) if clock is None else wall.tz_localize(None) + clock
+
+
+def _time_of_day(table: Table, column: str) -> pd.TimedeltaIndex:
+    """From 18:30, 6:30 PM, 18.30.00, 1830 or 18. Hour 24 ends the day."""
+    codes, text = table.codes(column)
+    if text.str.fullmatch(r"\d{3,4}").any():
+        text = text.str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", r"\1:\2", regex=True)
+    text = text.str.replace(r"^(\d\d?)(?:\.0)?$", r"\1:00", regex=True)
+    text = text.str.replace(f"^{DOTTED_CLOCK}$", r"\1:\2:\3", regex=True)
+    text = text.str.replace(r"^(\d\d?)[.h](\d\d)$", r"\1:\2", regex=True)
+    stamps = ("1970-01-01 " + text).str.replace("01 24:", "02 00:")
+    clocks = pd.to_datetime(stamps, format="mixed", errors="coerce", utc=True) - pd.Timestamp(0, tz="UTC")
+    table.require((clocks.notna() & (text != ""))[codes], column, "is not a time of day. Mend it, or set dataset.time.")
+    return clocks[codes]
 
 
 def _utc_offset(suffix: str) -> pd.Timedelta:
@@ -123,49 +166,60 @@ def _utc_offset(suffix: str) -> pd.Timedelta:
     return int(f"{match[1]}1") * pd.Timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
 
 
-def _require(table: Table, column: str, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    if times.hasnans:
-        line = table.cells.index[times.isna().argmax()]
-        raise table.error(line, column, "is not a date. Mend it, or set dataset.time or dataset.date_format.")
-    return times.as_unit("us")
+def _mondays(years: np.ndarray, weeks: np.ndarray) -> pd.DatetimeIndex:
+    """ISO week 1 is the one with 4 January."""
+    fourth = pd.DatetimeIndex(pd.to_datetime(pd.DataFrame({"year": years, "month": 1, "day": 4}), errors="coerce"))
+    days = np.where((weeks >= 0) & (weeks <= 53), 7 * (weeks - 1) - fourth.day_of_week, np.nan)
+    return fourth + pd.to_timedelta(days, "D")
 
 
-def _from_parts(table: Table, columns: list[str]) -> pd.DatetimeIndex:
-    parts = {part: table.numbers_if_any(column) for part, column in zip(PARTS, columns, strict=False)}
-    if parts["month"] is None:
-        names = table.cells[columns[1]].str.strip().str[:3]
-        parts["month"] = pd.to_datetime(names, format="%b", errors="coerce").dt.month.to_numpy()
-    return pd.DatetimeIndex(pd.to_datetime(pd.DataFrame({"day": 1} | parts), errors="coerce"))
+def _from_parts(table: Table, columns: list[str]) -> Timeline:
+    """Parts go by their names; those with other names are taken as year, month, day and so on."""
+    parts = {}
+    for column, usual in zip(columns, ("year", "month", "day", "hour", "minute", "second"), strict=False):
+        part = next((part for part, names in PARTS.items() if simplify(column) in names), usual)
+        codes, text = table.codes(column)
+        if table.mostly(column, MONTH):
+            parts[part] = pd.to_datetime(text.str[:3], format="%b", errors="coerce").month.to_numpy(float)[codes]
+        else:
+            parts[part] = text.str.extract(r"^[A-Za-z]* ?(\d{1,4})(?:\.0|:00)?$")[0].to_numpy(float)[codes]
+        table.require(~np.isnan(parts[part]), column, f"is not a {part}. Mend it, or set dataset.time.")
+    if len(parts) == 2 and "year" in parts and ("week" in parts or 12 < np.median(parts.get("month", 0)) < 54):
+        return Timeline(columns, _mondays(parts["year"], parts.get("week", parts.get("month"))), spellings=["%G", "%V"])
+    days = pd.to_timedelta(parts.pop("dayofyear", 1) - 1, "D")
+    fields = {"month": 3 * parts.pop("quarter", 1) - 2, "day": 1} | parts
+    if "year" not in fields or "week" in fields:
+        raise UserError(f"The columns {', '.join(columns)} make no date; give a year with its month and day, or week.")
+    return Timeline(columns, pd.DatetimeIndex(pd.to_datetime(pd.DataFrame(fields), errors="coerce")) + days)
 
 
-def _from_numbers(table: Table, column: str) -> Timeline:
-    values = table.numbers(column)
-    if np.isnan(values).any():
-        raise table.error(table.cells.index[np.isnan(values).argmax()], column, "is empty; every row needs a time.")
-    low, high, whole = values.min(), values.max(), (values % 1 == 0).all()
-    for spelling, digits in (
-        ("%Y", 4),
-        ("%Y%m", 6),
-        ("%Y%m%d", 8),
-        ("%Y%m%d%H", 10),
-        ("%Y%m%d%H%M", 12),
-        ("%Y%m%d%H%M%S", 14),
-    ):
-        if whole and low >= 1700 * 10 ** (digits - 4) and high < 2200 * 10 ** (digits - 4):
-            times = pd.to_datetime(values.astype(np.int64).astype(str), format=spelling, errors="coerce")
-            if not times.hasnans and (digits > 4 or simplify(column) in ("year", "date", "ds")):
-                return Timeline([column], times.as_unit("us"))
+def _from_numbers(table: Table, column: str, weekly: bool) -> Timeline:
+    values, name = table.numbers(column), simplify(column)
+    table.require(~np.isnan(values), column, "is empty; every row needs a time.")
+    low, high = values.min(), values.max()
+    digits = len(str(int(high)))
+    if digits in range(4, 15, 2) and low >= 17 * 10 ** (digits - 2) and high < 22 * 10 ** (digits - 2):
+        codes, distinct = pd.factorize(values)
+        spelling = "%Y%m%d%H%M%S"[: digits - 2]
+        times = pd.to_datetime(
+            pd.Index(distinct).astype("str").str.removesuffix(".0"), format=spelling, errors="coerce"
+        )
+        if digits == 6 and (times.hasnans or weekly or any(week in name for week in PARTS["week"])):
+            if not (mondays := _mondays(*np.divmod(distinct, 100))).hasnans:
+                return Timeline([column], mondays[codes], spellings=["%G%V"])
+        elif not times.hasnans and (digits > 4 or name in (*PARTS["year"], "date", "ds")):
+            return Timeline([column], times[codes], spellings=["%Y"] if digits == 4 else None)
     for unit, per_second in (("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)):
         if low >= 3e8 * per_second and high < 4e9 * per_second:
-            return Timeline([column], pd.to_datetime(values, unit=unit).round("us").as_unit("us"))
-    if "date" in column.lower() and low > 20_000 and high < 80_000:  # a spreadsheet's day numbers
-        return Timeline([column], pd.to_datetime(values, unit="D", origin="1899-12-30").round("s").as_unit("us"))
+            return Timeline([column], pd.to_datetime(values, unit=unit).round("us"))
+    if "date" in name and low > 20_000 and high < 80_000:  # a spreadsheet's day numbers
+        return Timeline([column], pd.to_datetime(values, unit="D", origin="1899-12-30").round("s"))
     return Timeline([column], counter=values)
 
 
 def _parse(table: Table, text: pd.Series, timeline: Timeline, habit: bool | None) -> pd.DatetimeIndex:
     first = text.iloc[0] if isinstance(text.iloc[0], str) else ""
-    if re.match(r"\d{4}-\d\d-\d\d", first):
+    if re.match(r"\d{4}-\d\d-\d\d(?!.\d+\.)", first):
         times = pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
         if not times.hasnans:
             return times
@@ -177,8 +231,10 @@ def _parse(table: Table, text: pd.Series, timeline: Timeline, habit: bool | None
     numeric = spelled.str.match(NUMERIC_DATE)
     if numeric.any():
         times[numeric] = _day_month_year(table, spelled[numeric].str.extract(NUMERIC_DATE), timeline, habit)
-    weeks = spelled.str.fullmatch(r"\d{4}-?W\d\d?")
-    times[weeks] = pd.to_datetime(spelled[weeks].str.replace("-", "") + "1", format="%GW%V%u", errors="coerce")
+    weeks = spelled.str.fullmatch(r"\d{4}[ -]?W\d\d?")
+    if weeks.any():
+        times[weeks] = _mondays(*spelled[weeks].str.extract(r"(\d+)\D+(\d+)").to_numpy(float).T)
+        timeline.spellings = [re.sub(r"\d+(\D+)\d+", r"%G\1%V", spelled[weeks].iloc[0])]
     clocks = spelled.str.fullmatch(CLOCK)
     spelled[clocks] = "1970-01-01 " + spelled[clocks]
     rest = ~numeric & ~weeks & spelled.str.contains(r"\d") & ~is_missing(spelled)

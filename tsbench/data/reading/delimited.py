@@ -13,13 +13,12 @@ import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from tsbench.data.limits import check_file, check_shape
-from tsbench.data.reading.numbers import MISSING
+from tsbench.data.reading.header import NUMBER_OR_DATE, find_header
 from tsbench.errors import UserError
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it calls an empty file undecodable
 SAMPLE_LINES = 200
 SEPARATORS = "\t;|, "  # on a tie the earlier wins, as commas and spaces also occur inside numbers
-NUMBER_OR_DATE = re.compile(r"\W{0,3}\d[\d\W]*([eE][-+]?\d+|T[\d\W]+Z?|\s?[AaPp][Mm])?\W*")
 
 
 def read_text(path: Path) -> str:
@@ -28,9 +27,14 @@ def read_text(path: Path) -> str:
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
+    """A row for each line. A row with line breaks in quoted cells is followed by as many empty ones."""
     if separator == " ":
         return [line.split() for line in lines]
-    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
+    rows: list[list[str]] = []
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        rows += [row] + [[]] * (reader.line_num - len(rows) - 1)
+    return rows
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
@@ -44,40 +48,9 @@ def _guess_separator(lines: list[str]) -> str:
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
     if filled and not re.search(r"[\d,]", filled[0]) and all(re.fullmatch(r"-?\d+(,\d+)?", x) for x in filled[1:]):
         return ";"  # one column with decimal commas
-    body = filled[len(filled) // 2 :]
-    shapes = {separator: _usual_width(_split(body, separator)) for separator in SEPARATORS}
+    shapes = {separator: _usual_width(_split(filled, separator)[len(filled) // 2 :]) for separator in SEPARATORS}
     fitting = [separator for separator, (width, share) in shapes.items() if width > 1 and share > 0.5]
     return fitting[0] if fitting else ","
-
-
-def find_header(rows: list[list[str]], width: int) -> tuple[int | None, int]:
-    """The positions of the header, if there is one, and of the first row of data."""
-    rows = [[cell.strip() for cell in row] for row in rows]
-    filled = [row for row in rows if len(row) == width and any(row)]
-    body = filled[len(filled) // 2 :]
-    numeric = [i for i in range(width) if sum(bool(NUMBER_OR_DATE.fullmatch(r[i])) for r in body) > len(body) / 2]
-    header, most_names = None, 0
-    for position, row in enumerate(rows):
-        cells = [row[i] for i in numeric if i < len(row) and row[i].lower() not in MISSING]
-        figures = [cell for cell in cells if NUMBER_OR_DATE.fullmatch(cell)]
-        # Channels may be named 0, 1, 2, ... but data has no words among whole numbers.
-        named = len(figures) < len(cells) and all(figure.isdigit() for figure in figures)
-        counted = width > 2 and row == [str(i) for i in range(width)] and header is None
-        if figures and not (named or counted) and (len(row) == width or header is None) and not _is_note(row, numeric):
-            return header, position
-        worded = any(cell for i, cell in enumerate(row) if i not in numeric)
-        if most_names == width and not cells and worded:
-            return header, position
-        names = sum(cell.lower() not in MISSING for cell in row)
-        if names >= max(1, most_names) and abs(len(row) - width) <= 1 and not row[0].startswith("# "):
-            header, most_names = position, names
-    return header, len(rows) if header is None else header + 1
-
-
-def _is_note(row: list[str], numeric: list[int]) -> bool:
-    """A line such as `Exported:,2024-01-31` above the header."""
-    worded = bool(row[0]) and not NUMBER_OR_DATE.fullmatch(row[0]) and row[0].lower() not in MISSING
-    return row[0].endswith(":") or row[0].startswith("#") or (worded and 0 in numeric and sum(map(bool, row)) <= 2)
 
 
 def read_delimited(path: Path, separator: str | None, header_line: int | None) -> tuple[pd.DataFrame, list[str], str]:
@@ -95,10 +68,11 @@ def read_delimited(path: Path, separator: str | None, header_line: int | None) -
         raise UserError(f"{path.name} is not a table: {error}.") from error
     width, _ = _usual_width(rows)
     check_shape(path.name, 1, width)
-    header, start = find_header(rows, width) if header_line is None else (header_line - 1, header_line)
+    names, start = find_header(rows, width, header_line)
+    while 0 < start < len(rows) and not rows[start]:  # the further lines of a header with line breaks
+        start += 1
     if separator == " ":
         text = re.sub(r"[ \t]+", " ", re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text))
-    names = rows[header] if header is not None and 0 <= header < len(rows) else []
     return _parse(path.name, text, separator, width, start), names, separator
 
 

@@ -1,144 +1,239 @@
 """Puts a table's rows on a regular grid of time, series by series. Absent times become missing rows."""
 
-import logging
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
-from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 
-from tsbench.data.limits import check_shape
+from tsbench.data.limits import MAX_GROWTH, check_shape
+from tsbench.data.reading.cells import Table
 from tsbench.data.reading.dates import Timeline
-from tsbench.data.reading.table import Table
-from tsbench.data.steps import Step
+from tsbench.data.reading.ids import FEW
+from tsbench.data.steps import DAY, MONTHLY, Step, off_the_grid, usual_gap
 from tsbench.errors import UserError
 
-log = logging.getLogger(__name__)
-MAX_GROWTH = 10  # grid rows for each row of the file
+Clock = Any  # a DatetimeIndex for a Step, numbers for a Stride
+
+
+@dataclass(frozen=True)
+class Stride:
+    """What a Step is to dates, for times that are plain numbers."""
+
+    size: float
+    has_closed_times = False
+
+    def __str__(self) -> str:
+        return str(self.size)
+
+    def position(self, times: np.ndarray, start: np.ndarray) -> np.ndarray:
+        return (times - start) / self.size
+
+    def advance(self, start: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        return start + steps * self.size
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """What is known of the step beforehand."""
+
+    told: str | None  # times are snapped to it
+    learned: list[str]  # the steps of the file that a run was trained on, which a short file may not show
+    sparse: bool  # absent rows are zeros, so they say nothing about steps or schedules
+    lenient: bool  # irregular times still give the order of the rows
 
 
 @dataclass
 class Grid:
-    origins: np.ndarray  # for each grid row the table's row, or -1
+    rows: np.ndarray  # for each row of the table, its row of the grid; rows with the same time share one
     bounds: np.ndarray
-    times: pd.DatetimeIndex | None = None
-    counter: np.ndarray | None = None
-    step: Any = None  # a Step for dates, a number for a counter
-    zone: str | None = None
+    steps: list[Step | Stride] = field(default_factory=list)  # the file's usual step first
+    step_of_series: np.ndarray | None = None  # an index into them
+    clock: Clock = None
     offsets: pd.TimedeltaIndex | None = None
+    snapped: np.ndarray | None = None  # for each row of the table, whether only snapping gave it another's time
+    decimals: int = 9
 
 
-def localise(timeline: Timeline, series: np.ndarray, zone: str) -> None:
-    """Give the times their offsets in a named zone. Of an hour that occurs twice, summer time comes first."""
-    assert timeline.wall is not None
-    wall = timeline.wall
-    try:
-        if timeline.offsets is not None:
-            aware = (wall - timeline.offsets).tz_localize("UTC").tz_convert(zone)
-        else:
-            repeated = pd.MultiIndex.from_arrays([series, wall]).duplicated("first" if wall[0] <= wall[-1] else "last")
-            aware = wall.tz_localize(zone, ambiguous=~repeated)
-    except (ZoneInfoNotFoundError, ValueError) as error:
-        raise UserError(f"dataset.timezone={zone} does not fit the file: {error}") from error
-    timeline.wall, timeline.zone = aware.tz_localize(None), zone
-    timeline.offsets = timeline.wall - aware.tz_convert(None)
+def in_order(table: Table, series: np.ndarray) -> Grid:
+    """Without times, an empty row is a step with nothing observed, unless empty rows only space the table out."""
+    rows = np.argsort(np.argsort(series, kind="stable"))
+    if not series.any() and (len(table.columns) == 1 or len(table.empty_lines) < len(rows) / 2):
+        rows += np.searchsorted(table.empty_lines, table.cells.index)
+        return Grid(rows, np.array([0, rows[-1] + 1]))
+    return Grid(rows, np.r_[0, np.cumsum(np.bincount(series))])
 
 
-def make_grid(
-    table: Table, timeline: Timeline | None, series: np.ndarray, values: np.ndarray, step: str | None
-) -> Grid:
-    if timeline is None:
-        return Grid(np.argsort(series, kind="stable"), np.r_[0, np.cumsum(np.bincount(series))])
-    wall, offsets = timeline.wall, timeline.offsets
-    # Clock changes keep sub-daily rows evenly spaced in UTC, and daily rows on the wall clock.
-    in_utc = wall is not None and offsets is not None and (wall - wall.normalize()).nunique() > 1
-    clock: Any = timeline.counter if wall is None else wall - offsets if in_utc else wall
-    order = _distinct_in_order(table, timeline, series, np.asarray(clock), values)
-    clock, series = clock[order], series[order]
-    follows = np.diff(series) == 0
-    if not follows.any() and not step:
-        raise UserError(f"{table.name} has only one time for each series, which is too little history.")
-    firsts = np.flatnonzero(np.r_[True, ~follows])
-    start = clock[firsts]
-    spacing: Any
-    if wall is None:
-        spacing = _number(step) if step else float(pd.Series(np.diff(clock)[follows].round(9)).mode()[0])
-        position = (clock - start[series]) / spacing
-    else:
-        spacing = Step.parse(step) if step else Step.infer(clock, follows)
-        position = spacing.position(clock, start[series])
-    places = _places(table, timeline.columns[0], order, position, follows, spacing, snap=step is not None)
-    lengths = np.maximum.reduceat(places, firsts) + 1
-    check_shape(f"{table.name}, with its time grid filled,", int(lengths.sum()), values.shape[1])
-    bounds = np.r_[0, np.cumsum(lengths)]
-    grid = Grid(np.full(bounds[-1], -1), bounds, step=spacing, zone=timeline.zone)
-    grid.origins[bounds[series] + places] = order
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    ahead = np.arange(bounds[-1]) - bounds[owner]
-    if wall is None:
-        grid.counter = start[owner] + ahead * spacing
-        return grid
-    grid.times = spacing.advance(start[owner], ahead)
-    if offsets is not None:
-        grid.offsets = pd.TimedeltaIndex(pd.Series(offsets[grid.origins]).where(grid.origins >= 0).ffill())
-        grid.times = grid.times + grid.offsets if in_utc else grid.times
+def make_grid(table: Table, timeline: Timeline, series: np.ndarray, spacing: Spacing, reach: np.ndarray | None) -> Grid:
+    """Every series is continued to the latest of the rows marked in `reach`."""
+    order = np.lexsort((timeline.instants, series))
+    series, instants = series[order], timeline.instants[order]
+    clock: Clock = (timeline.counter if timeline.wall is None else timeline.wall)[order]  # type: ignore[index]
+    offsets = None if timeline.offsets is None else timeline.offsets[order]
+    continues = np.r_[False, np.diff(series) == 0]
+    moves = continues & np.r_[False, np.diff(instants) != 0]
+    pace = np.zeros(series[-1] + 1, np.int64) if spacing.told or spacing.sparse else _paces(series, instants, moves)
+    gaps, steps = np.zeros(len(order)), []
+    for group in range(pace.max() + 1):
+        part = np.flatnonzero(pace[series] == group)
+        step = _step(table, clock[part], moves[part][1:], spacing)
+        # Clock changes keep sub-daily rows evenly spaced in UTC, and daily or scheduled rows on the wall clock.
+        shift = offsets[part] if offsets is not None and isinstance(step, Step) and step.is_elapsed_time else None
+        times = clock[part] if shift is None else clock[part] - shift
+        if spacing.told:
+            times = _snap(step, times, continues[part], moves[part])
+            clock = times if shift is None else times + shift
+        gaps[part] = _gaps(step, times) * continues[part]
+        if shift is not None and off_the_grid(gaps[part][moves[part]]).any():
+            gaps[part] = _gaps(step, clock[part]) * continues[part]  # every two hours by the wall clock, say
+        if not spacing.told and (misfits := _misfits(step, gaps[part], moves[part])).any():
+            if spacing.lenient:
+                gaps[part] = moves[part]
+            else:
+                raise UserError(
+                    f"{table.place(order[part[misfits.argmax()]], timeline.columns[0])} does not fit steps of {step} "
+                    f"({misfits.sum():,} such rows). Set dataset.step to snap times to a grid, or dataset.time=none "
+                    "to take the rows as evenly spaced."
+                )
+        steps.append(step)
+    whole = np.where(moves & (gaps > 0), np.maximum(np.rint(gaps), 1), 0)
+    _check_growth(
+        table, timeline.columns[0], order, whole, steps[0], 100 * MAX_GROWTH if spacing.sparse else MAX_GROWTH
+    )
+    lasts = np.flatnonzero(np.r_[~continues[1:], True])
+    tails = np.zeros(len(lasts), np.int64)
+    if reach is not None and reach.any():
+        end = clock[np.full(len(lasts), np.flatnonzero(reach[order])[instants[reach[order]].argmax()])]
+        tails = np.rint(steps[0].position(end, clock[lasts])).astype(np.int64).clip(0)
+    rows = np.cumsum(whole.astype(np.int64) + ~continues) - 1 + (np.cumsum(tails) - tails)[series]
+    bounds = np.r_[0, rows[lasts] + tails + 1]
+    check_shape(f"{table.name}, with its time grid filled,", int(bounds[-1]), len(table.columns))
+    grid = Grid(np.empty_like(rows), bounds, steps, pace)
+    grid.rows[order] = rows
+    if spacing.told:
+        grid.snapped = np.isin(grid.rows, rows[moves & (whole == 0)])
+    _fill_times(grid, rows, clock, offsets)
     return grid
 
 
-def _number(step: str) -> float:
-    if not (value := pd.to_numeric(step, errors="coerce")) > 0:
-        raise UserError(f"The time column holds plain numbers, so a step of {step} does not fit it.")
-    return float(value)
+def _paces(series: np.ndarray, instants: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Groups the series that go at one pace, the largest group first. Short and broken series join that one."""
+    pace, gaps = np.zeros(series[-1] + 1, np.int64), np.diff(instants, prepend=0)[moves]
+    if len(pace) == 1 or not len(gaps) or gaps.max() < 1.2 * gaps.min():
+        return pace
+    owners = series[moves]
+    usual = pd.Series(gaps).groupby(owners).median().reindex(range(len(pace))).to_numpy()
+    even = np.bincount(owners, np.abs(gaps / usual[owners] - 1) < 0.15, len(pace))
+    counts = np.bincount(owners, minlength=len(pace))
+    if not (regular := (even >= 4) & (even >= 0.75 * counts)).any():
+        return pace
+    sizes = np.unique(usual[regular])
+    groups = np.searchsorted(sizes[1:][sizes[1:] > 1.2 * sizes[:-1]], usual[regular], "right")
+    pace[regular] = np.argsort(np.argsort(-np.bincount(groups, counts[regular]), kind="stable"))[groups]
+    return pace
 
 
-def _distinct_in_order(
-    table: Table, timeline: Timeline, series: np.ndarray, clock: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    order = np.lexsort((clock, series))
-    repeats = np.flatnonzero((np.diff(series[order]) == 0) & (clock[order][1:] == clock[order][:-1]))
-    earlier, later = values[order[repeats]], values[order[repeats + 1]]
-    differs = ((earlier != later) & ~(np.isnan(earlier) & np.isnan(later))).any(1)
-    if differs.any():
-        first, second = table.cells.index[order[repeats[differs.argmax()] + np.arange(2)]]
-        raise table.error(
-            second,
-            timeline.columns[0],
-            f"repeats the time of line {first} with other values ({differs.sum():,} such rows). Remove one; or set "
-            "dataset.id if the rows belong to different series, or dataset.timezone if the clocks went back.",
-        )
-    if len(repeats):
-        log.info("%s: dropped %d rows that repeat another exactly.", table.name, len(repeats))
-    return np.delete(order, repeats + 1)
+def _parse(text: str, clock: Clock) -> Step | Stride:
+    if isinstance(clock, pd.DatetimeIndex):
+        return Step.parse(text)
+    try:
+        size = 1 / Fraction(text.removesuffix("Hz")) if text.endswith("Hz") else Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        size = Fraction(0)
+    if size <= 0:
+        raise UserError(f"The time column holds plain numbers, so a step of {text} does not fit it.")
+    return Stride(float(size))
 
 
-def _places(
-    table: Table,
-    column: str,
-    order: np.ndarray,
-    position: np.ndarray,
-    follows: np.ndarray,
-    step: Any,
-    snap: bool,
-) -> np.ndarray:
-    """Each row's whole number of steps from the start of its series."""
-    lines, nearest = table.cells.index[order], np.rint(position)
-    gaps = np.r_[0, np.diff(nearest) * follows]
-    if gaps.sum() > MAX_GROWTH * len(order):
+def _step(table: Table, clock: Clock, follows: np.ndarray, spacing: Spacing) -> Step | Stride:
+    if spacing.told:
+        return _parse(spacing.told, clock)
+    dated = isinstance(clock, pd.DatetimeIndex)
+    for step in (_parse(text, clock) for text in spacing.learned if dated == bool(re.search("[A-Zh-s]", text))):
+        gaps = _gaps(step, clock)[1:][follows]
+        on_time = step.advance(clock, np.zeros(len(clock), np.int64)) == clock
+        adjacent = spacing.sparse or len(gaps) < 3 or np.rint(gaps).min() <= 1
+        if adjacent and on_time.mean() > 0.3 and not _misfits(step, gaps, np.ones(len(gaps), bool)).any():
+            return step
+    if dated and follows.any() and (follows := follows & (clock[1:] > clock[:-1])).any():
+        step = Step.infer(clock, follows)
+        if spacing.sparse and step.has_closed_times:
+            return Step.lasting(step.length.total_seconds())
+        return step
+    if follows.any():
+        return Stride(usual_gap(np.diff(clock)[follows]))
+    raise UserError(f"{table.name} has only one time for each series, which is too little history.")
+
+
+def _gaps(step: Step | Stride, clock: Clock) -> np.ndarray:
+    """For each row, the steps since the row before."""
+    return np.diff(step.position(clock, clock[np.zeros(len(clock), np.int64)]), prepend=0)
+
+
+def _misfits(step: Step | Stride, gaps: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    misfits = moves & off_the_grid(gaps)
+    # The odd row at a closed time is kept, as a step of its own.
+    return np.zeros_like(misfits) if step.has_closed_times and misfits.mean() <= FEW else misfits
+
+
+def _snap(step: Step | Stride, clock: Clock, continues: np.ndarray, moves: np.ndarray) -> Clock:
+    """To the nearest step; or, where a step holds several rows, to the step that they lie in."""
+    firsts = np.flatnonzero(~continues)[np.cumsum(~continues) - 1]
+    start, position = clock[firsts], step.position(clock, clock[firsts])
+    several = moves.any() and np.median(np.diff(position, prepend=0)[moves]) < 0.6
+    if isinstance(step, Step) and (several or np.abs(position - np.rint(position)).max() > 1e-6):
+        if step.length >= DAY:
+            clock, start = clock.normalize(), start.normalize()
+        elif not step.schedule:
+            start = start.floor(step.length.floor("us"))
+        if several and str(step) == "7D":
+            start = start - pd.to_timedelta(start.day_of_week, "D")
+        position = step.position(clock, start)
+        if step.unit not in MONTHLY and not several and np.median(np.abs(position - np.rint(position))) > 0.4:
+            start, position = start + step.length / 2, position - 0.5  # hourly, but at about half past
+    if several:
+        return step.advance(start, np.floor(position + 1e-6).astype(np.int64))
+    places = np.rint(position).astype(np.int64)
+    for shift in (-1, 1):  # of two rows that round to one step, one moves to a free step beside it
+        gaps = np.r_[np.where(continues, np.diff(places, prepend=0), 1), 1]
+        crowded = np.flatnonzero(moves & (gaps[:-1] == 0))
+        places[crowded[gaps[crowded + shift] > 1] + min(shift, 0)] += shift
+    return step.advance(start, places)
+
+
+def _check_growth(table: Table, column: str, order: np.ndarray, gaps: np.ndarray, step: object, limit: int) -> None:
+    if gaps.sum() > limit * max(len(order), 10):
         row = int(gaps.argmax())
         stray = row - 1 if row < len(order) / 2 else row  # the side of the gap with fewer rows
-        raise table.error(
-            lines[stray],
-            column,
-            f"lies {gaps[row]:,.0f} steps of {step} from its neighbour, and the limit is {MAX_GROWTH} steps for "
-            "each row of the file. Is it mistyped? If not, set dataset.step or dataset.time=none.",
+        raise UserError(
+            f"{table.place(order[stray], column)} lies {gaps[row]:,.0f} steps of {step} from its neighbour, and the "
+            f"limit is {limit} steps for each row of the file. Is it mistyped? If not, set dataset.step or "
+            "dataset.time=none."
         )
-    off = np.r_[False, follows & (gaps[1:] == 0)] | (np.abs(position - nearest) > (0.5 if snap else 0.1))
-    if off.any():
-        raise table.error(
-            lines[off.argmax()],
-            column,
-            f"does not fit steps of {step}. Set dataset.step to snap times to a grid, or dataset.time=none "
-            "to take the rows as evenly spaced.",
-        )
-    return nearest.astype(np.int64)
+
+
+def _fill_times(grid: Grid, rows: np.ndarray, clock: Clock, offsets: pd.TimedeltaIndex | None) -> None:
+    """A row keeps its own time, and an absent one is counted on from the row before it."""
+    assert grid.step_of_series is not None
+    latest = np.zeros(grid.bounds[-1], np.int64)
+    latest[rows] = np.arange(len(rows))
+    latest = np.maximum.accumulate(latest)
+    ahead, lengths = np.arange(len(latest)) - rows[latest], np.diff(grid.bounds)
+    times, paces = np.asarray(clock)[latest], np.repeat(grid.step_of_series, lengths)
+    for pace, step in enumerate(grid.steps):
+        if (absent := (ahead > 0) & (paces == pace)).any():
+            times[absent] = step.advance(clock[latest[absent]], ahead[absent])
+    if isinstance(clock, pd.DatetimeIndex):
+        grid.clock, grid.offsets = pd.DatetimeIndex(times), None if offsets is None else offsets[latest]
+        return
+    # Times such as 0.033 and 0.067 were rounded. Counting on from them would carry the rounding into the answer.
+    decimals = next((count for count in range(9) if (clock.round(count) == clock).all()), 9)
+    places = np.arange(len(times)) - np.repeat(grid.bounds[:-1], lengths)
+    sizes = np.array([step.size for step in grid.steps if isinstance(step, Stride)])[paces]
+    starts = np.add.reduceat(times - places * sizes, grid.bounds[:-1]) / lengths
+    exact = np.repeat(starts, lengths) + places * sizes
+    grid.clock = times
+    if (sizes.round(decimals) != sizes).any() and np.abs(exact[rows] - clock).max() < 0.6 * 10.0**-decimals:
+        grid.clock, grid.decimals = exact, decimals

@@ -5,25 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = frozenset(
-    (
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "nil",
-        "missing",
-        "nat",
-        "<na>",
-        "#n/a",
-        "#na",
-        "?",
-    )
-) | {"-", "--", "–", "—", ".", "..", "...", "#div/0!", "#value!", "#num!"}
+MISSING = {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing", "nat", "<na>", "?", "–", "—"}
+MISSING |= {"#n/a", "#na", "#div/0!", "#value!", "#num!"} | {mark * count for mark in "-.*" for count in range(1, 8)}
+FIGURE = r"(?:USD|EUR|GBP|CHF|R\$)?\W{0,3}\d[\d\W]*(?:e[-+]?\d+|USD|EUR|GBP|CHF|kr)?\W*"
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 DECORATION = r"[\s\x{a0}\x{202f}'’$€£¥₹%]|^(?:USD|EUR|GBP|CHF|R\$)|(?:USD|EUR|GBP|CHF|kr)$"
 
@@ -51,8 +35,9 @@ def is_missing(cells: pd.Series) -> pd.Series:
 
 def undecorate(cells: pd.Series) -> pd.Series:
     """The cells that are not missing, without signs of currency and the like."""
-    text = pc.replace_substring_regex(pa.array(cells[~is_missing(cells)]), DECORATION, "")
-    bare = pd.Series(text, index=cells.index[~is_missing(cells)], dtype="str").str.replace("−", "-")
+    filled = cells[~is_missing(cells)]
+    text = pc.replace_substring_regex(pa.array(filled), DECORATION, "")
+    bare = pd.Series(text, index=filled.index, dtype="str").str.replace("−", "-")
     return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
 
 

@@ -1,26 +1,18 @@
 """Pedestrian tracks: rows of frame, id, x, y."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from tsbench.data.kinds import Recording, Scenes
-from tsbench.data.reading.table import Table
-from tsbench.errors import UserError
+from tsbench.data.reading.cells import Table
+from tsbench.errors import UserError, listed
 
+MOST_LOST_FRAMES = 3
 ROLES = (
     ("frame", "frame id", "frame number", "t", "time", "timestamp", "step"),
-    (
-        "id",
-        "pedestrian",
-        "pedestrian id",
-        "ped",
-        "ped id",
-        "person",
-        "person id",
-        "track id",
-        "agent id",
-        "agent",
-    ),
+    ("id", "pedestrian", "pedestrian id", "ped", "ped id", "person", "person id", "track id", "agent id", "agent"),
     ("x", "pos x", "x pos", "position x"),
     ("y", "pos y", "y pos", "position y"),
 )
@@ -36,7 +28,7 @@ def _role_columns(table: Table, names: list[str] | None) -> list[str]:
     if len(table.columns) > 4 and None in named:
         raise UserError(
             f"{table.name} has {len(table.columns)} columns; name those of frame, id, x and y with "
-            f"dataset.columns=[...], from: {', '.join(table.columns)}."
+            f"dataset.columns=[...], from: {listed(table.columns)}."
         )
     return [column or rest.pop(0) for column in named]
 
@@ -44,8 +36,7 @@ def _role_columns(table: Table, names: list[str] | None) -> list[str]:
 def to_recording(table: Table, names: list[str] | None = None) -> Recording:
     columns = _role_columns(table, names)
     frames, x, y = (table.numbers(columns[role]) for role in (0, 2, 3))
-    if np.isnan(frames).any():
-        raise table.error(table.cells.index[np.isnan(frames).argmax()], columns[0], "is not a frame number.")
+    table.require(~np.isnan(frames), columns[0], "is not a frame number.")
     people, ids = pd.factorize(table.text(columns[1]).str.removesuffix(".0"))
     order = np.lexsort((frames, people))
     frames, people, positions = frames[order], people[order], np.column_stack([x, y])[order]
@@ -62,6 +53,20 @@ def to_recording(table: Table, names: list[str] | None = None) -> Recording:
     header = columns if table.has_header else [role[0] for role in ROLES]
     recording = Recording(table.name, frames, people, positions, step, list(ids), tuple(header))
     return recording.with_rows(~np.isnan(positions).any(1))  # a missing position is a gap in the track
+
+
+def bridge_gaps(recording: Recording) -> Recording:
+    """Draw a straight line over a few lost frames. It looks ahead, so it serves predictions and never scores."""
+    steps = np.rint(np.diff(recording.frames) / recording.step).astype(np.int64)
+    bridged = (np.diff(recording.people) == 0) & (steps > 1) & (steps <= MOST_LOST_FRAMES + 1)
+    if not bridged.any():
+        return recording
+    places = np.r_[0, np.cumsum(np.where(bridged, steps, 1))]
+    rows = np.arange(places[-1] + 1)
+    frames, people, x, y = (
+        np.interp(rows, places, known) for known in (recording.frames, recording.people, *recording.positions.T)
+    )
+    return replace(recording, frames=frames, people=people.astype(np.int64), positions=np.column_stack([x, y]))
 
 
 def split_in_time(recordings: list[Recording], shares: tuple[float, float]) -> Scenes:

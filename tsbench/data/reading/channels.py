@@ -1,0 +1,156 @@
+"""A table's values: which columns hold them, which cells are gaps, and what repeated and absent rows come to."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from tsbench.data.reading.cells import Table
+from tsbench.data.reading.grid import Grid
+from tsbench.data.reading.ids import FEW
+from tsbench.data.reading.layout import numbers_rows
+from tsbench.errors import UserError, listed
+
+log = logging.getLogger(__name__)
+MAX_CATEGORIES = 1000
+# -999, 9999.9, -200, the ends of the integer types, and the like.
+GAP_CODE = re.compile(r"-?(\d)\1\1+(?:\.\1+)?|-?99\.9+|-9+(?:\.9+)?|-\d00+|-1|-127|-?3276[78]|65535|-?214748364[78]")
+EARLY_SHARE = 0.6  # no task tests on rows before this
+EXTREME = 10  # a lone value this many times the others' range away from them is named
+
+
+@dataclass
+class Channels:
+    values: dict[str, np.ndarray] = field(default_factory=dict)  # for each row of the table
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+
+    def add_text(self, table: Table, name: str) -> None:
+        codes, names = table.codes(table.column(name))
+        self.categories[name] = sorted(set(names) - {""})
+        places = pd.Index(self.categories[name]).get_indexer(names)
+        self.values[name] = np.where(places < 0, np.nan, places)[codes]
+
+
+def choose_channels(table: Table, columns: list[str], numeric: list[str], wanted: list[str], texts: bool) -> Channels:
+    """Columns that are `wanted` are kept whatever they hold. With `texts`, so are columns of a few names."""
+    channels = Channels()
+    measured = [column for column in columns if not table.is_text(column) and not table.holds_codes(column)]
+    for column in columns:
+        is_code = bool(measured) and table.holds_codes(column) and column not in numeric
+        values = (
+            None if is_code and (texts or column not in wanted) else table.numbers_if_any(column, column in numeric)
+        )
+        if values is None and texts and (column in wanted or _has_few_names(table, column)):
+            channels.add_text(table, column)
+        elif values is None:
+            channels.left_out[column] = "codes" if is_code else "text"
+        elif column not in wanted and np.isnan(values).all():
+            channels.left_out[column] = "empty"
+        elif column not in wanted and numbers_rows(table, column):
+            channels.left_out[column] = "row numbers"
+        else:
+            channels.values[column] = values
+    if len(channels.values) == len(channels.categories):
+        reasons = dict.fromkeys(channels.categories, "text") | channels.left_out
+        held = listed(f"'{name}' is {reason}" for name, reason in reasons.items()) or "it holds only times and ids"
+        raise UserError(f"{table.name} has no column of numbers to use ({held}).")
+    return channels
+
+
+def _has_few_names(table: Table, column: str) -> bool:
+    return len(table.codes(column)[1]) <= min(MAX_CATEGORIES, max(2, len(table.cells) / 2))
+
+
+def find_gap_codes(values: np.ndarray, order: np.ndarray | None) -> list[float]:
+    """Early rows are also judged alone, so that no later value can take a code's meaning away from them."""
+    if np.isnan(values).all() or not (np.nanmin(values) < 0 or np.nanmax(values) >= 99):
+        return []
+    early = (
+        values[: int(EARLY_SHARE * len(values))] if order is None else values[order <= np.quantile(order, EARLY_SHARE)]
+    )
+    return sorted({*_gap_codes(values), *_gap_codes(early)})
+
+
+def _gap_codes(values: np.ndarray) -> list[float]:
+    """Values that look like a code, repeat, and lie far outside all others."""
+    suspects, rest = [], values[~np.isnan(values)]
+    while len(rest) and len(suspects) < 4:
+        if not (ends := [end for end in {rest.min(), rest.max()} if GAP_CODE.fullmatch(f"{end:.7g}")]):
+            break
+        suspects += ends
+        rest = rest[~np.isin(rest, ends)]
+    if not suspects or len(pd.unique(rest)) < 5:
+        return []
+    low, high = rest.min(), rest.max()
+
+    def is_far(code: float) -> bool:
+        if code == -1:
+            return low > 1 and low + 1 > high - low
+        return (code <= -99 and low >= 0) or max(low - code, code - high) > high - low
+
+    return [float(code) for code in suspects if is_far(code) and (values == code).sum() > 1]
+
+
+def lone_extreme(values: np.ndarray) -> int | None:
+    """The row of a single value that dwarfs the spread of all others."""
+    rows = np.flatnonzero(~np.isnan(values))
+    if len(rows) < 10:
+        return None
+    seen = values[rows]
+    for end in (seen.argmin(), seen.argmax()):
+        others = np.delete(seen, end)
+        if 0 < EXTREME * np.ptp(others) < np.ptp(seen) - np.ptp(others):
+            return int(rows[end])
+    return None
+
+
+def amounts_among(values: pd.DataFrame, series: np.ndarray, targets: list[str] | None, others: list[str]) -> list[str]:
+    """The columns that add up over repeated rows and are 0 without a row, unlike a price or a store's size."""
+    if named := targets or [name for name in values if name in ("y", "target")]:
+        return named
+    free = [name for name in values if name not in others]
+    return [name for name in free if values[name].groupby(series).nunique().max() > 1] or free
+
+
+def merge_repeats(
+    table: Table, grid: Grid, values: pd.DataFrame, time: list[str], how: str, amounts: list[str], texts: list[str]
+) -> pd.DataFrame:
+    """One row of values for each row of the grid that has any, indexed by it."""
+    rows = grid.rows[: len(values)]
+    values = values.set_axis(rows)
+    if np.bincount(rows).max() == 1:
+        return values
+    repeats = values.index.duplicated()
+    if how == "error":
+        _require_exact_repeats(table, grid, rows, time)
+        return values[~values.index.duplicated("last")]
+    log.info("%s: took the %s where rows share a time (%d repeats).", table.name, how, repeats.sum())
+    groups = values.groupby(level=0)
+    merged = groups.last() if how == "last" else groups.mean()
+    if how == "sum":
+        merged[amounts] = groups[amounts].sum(min_count=1)
+    merged[texts] = groups[texts].last()
+    return merged
+
+
+def _require_exact_repeats(table: Table, grid: Grid, rows: np.ndarray, time: list[str]) -> None:
+    shared = np.flatnonzero(np.bincount(rows)[rows] > 1)
+    cells = table.cells.iloc[shared].drop(columns=time).set_axis(shared).assign(**{" row": rows[shared]})
+    differs = (~cells.duplicated() & cells[" row"].duplicated()).to_numpy()
+    if grid.snapped is not None and differs.sum() <= FEW * len(rows) and grid.snapped[shared[differs]].all():
+        log.info(
+            "%s: %d rows fall on the step of a later row, which is kept.", table.name, cells[" row"].duplicated().sum()
+        )
+    elif differs.any():
+        second = shared[differs.argmax()]
+        first = table.cells.index[(rows == rows[second]).argmax()]
+        raise UserError(
+            f"{table.place(second, time[0])} repeats the time of line {first} with other values ({differs.sum():,} "
+            "such rows). Set dataset.duplicates to sum, mean or last; or dataset.id if the rows belong to different "
+            "series, or dataset.timezone if the clocks went back."
+        )
+    else:
+        log.info("%s: dropped %d rows that repeat another exactly.", table.name, cells.duplicated().sum())
