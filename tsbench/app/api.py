@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def train(
     *overrides: str | Mapping[str, Any],
-    data: "pd.DataFrame | None" = None,
+    data: Any = None,
     model: type | str | None = None,
     config_dir: str | Path | None = None,
 ) -> "Run":
@@ -32,12 +32,14 @@ def train(
         if config.hydra.mode == RunMode.MULTIRUN:
             raise UserError("These overrides name a sweep, and tsbench.train is for one run; call tsbench.sweep.")
         settings, path = to_settings(config, config.hydra.runtime.choices), Path(config.hydra.run.dir)
-    return load(run_alone(settings, path.resolve(), data).path, trust=True)
+    run = load(run_alone(settings, path.resolve(), data).path, trust=True)
+    run.frame = data
+    return run
 
 
 def sweep(
     *overrides: str | Mapping[str, Any],
-    data: "pd.DataFrame | None" = None,
+    data: Any = None,
     model: type | str | list[type | str] | None = None,
     config_dir: str | Path | None = None,
 ) -> "pd.DataFrame":

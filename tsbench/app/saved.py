@@ -4,7 +4,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import torch
 import yaml
 from pydantic import TypeAdapter
@@ -15,6 +14,7 @@ from tsbench.app.config.schema import Settings, build, targets
 from tsbench.app.parts import Parts
 from tsbench.app.run import Bench, test
 from tsbench.app.update import Update, read_like
+from tsbench.data.frames import same_kind
 from tsbench.data.reading.file import File
 from tsbench.errors import UserError, suggest
 from tsbench.learning.checkpoints import Checkpoints
@@ -62,6 +62,7 @@ class Run:
                 "If you trust the run, pass --trust (trust=True in Python), and --config-dir for its code."
             )
         self._spelling: Settings = {}
+        self.frame: Any = None  # what it was trained on in this process, if that was no file
         self.config["trainer"]["device"] = "auto"
         for override in overrides:
             self._override(*override.lstrip("+").partition("=")[::2])
@@ -118,7 +119,7 @@ class Run:
             ) from error
         return predictor.to(self._parts.device), posed
 
-    def answer(self, data: pd.DataFrame | str | Path, samples: int = 0, future: Any = None) -> Answer:
+    def answer(self, data: Any, samples: int = 0, future: Any = None) -> Answer:
         """The table that `predict` gives, with its charts and any further tables, such as anomalies' events."""
         predictor, posed = self._in_use
         if samples and not predictor.head.probabilistic:
@@ -131,9 +132,9 @@ class Run:
             )
         question = Question(self._file(data), samples, _path_or_frame(future))
         answer = self._parts.task.answer(self._parts.setup.evaluator(predictor), posed, question)
-        if isinstance(data, pd.DataFrame):  # names are read as text; numbered series get their numbers back
-            numbered = data.select_dtypes("integer").columns.intersection(answer.table.select_dtypes("str").columns)
-            answer.table = answer.table.astype(data.dtypes[numbered].to_dict(), errors="ignore")
+        if (frame := question.file.frame) is not None:  # names are read as text; numbered ones get their numbers back
+            numbered = frame.select_dtypes("integer").columns.intersection(answer.table.select_dtypes("str").columns)
+            answer.table = answer.table.astype(frame.dtypes[numbered].to_dict(), errors="ignore")
         return answer
 
     def _file(self, data: Any) -> File:
@@ -143,19 +144,25 @@ class Run:
         told = {name: value for name, value in self.config["dataset"].items() if name in SPELLING}
         return {"_target_": "tsbench.data.reading.file.File"} | told | self._spelling
 
-    def predict(self, data: pd.DataFrame | str | Path, samples: int = 0, future: Any = None) -> pd.DataFrame:
-        """Apply the run to a DataFrame or a file. `samples` adds sampled futures to trajectories, and `future` is a
-        second frame or file, of known covariates."""
-        return self.answer(data, samples, future).table
+    def predict(self, data: Any, samples: int = 0, future: Any = None) -> Any:
+        """Apply the run to a file, or to a table or series, which comes back as the same kind. `samples` adds sampled
+        futures to trajectories, and `future` is a second table or file, of known covariates."""
+        return same_kind(self.answer(data, samples, future).table, data)
 
-    def evaluate(self, data: pd.DataFrame | None = None) -> Scores:
-        """Test again, leaving the run's own files as they are. A run trained on a DataFrame needs it as `data`."""
+    def evaluate(self, data: Any = None) -> Scores:
+        """Test again, leaving the run's own files as they are. A run that was trained on a frame and then loaded needs
+        that frame as `data`."""
         from tsbench.app.config.composition import default_data_dir
 
         if (root := self.config["dataset"].get("root")) and not Path(root).exists():
             self.config["dataset"]["root"] = default_data_dir()  # the run comes from another machine
         parts, (predictor, posed) = self._parts, self._tested
-        source = parts.source(data)
+        source = parts.source(self.frame if data is None else data)
+        if isinstance(source, File) and source.path is None and source.frame is None:
+            raise UserError(
+                "This run was trained on a frame, and its folder holds no copy of it. Evaluate it from Python: "
+                f"tsbench.load({str(self.path)!r}).evaluate(frame)."
+            )
         if (fingerprint := source.fingerprint()) != self._folder.read("identity")["data"]:
             names = ", ".join(str(file) for file in source.files()[:3]) or "The data"
             raise UserError(f"{names}: the content differs from what this run was trained on (its hash has changed).")
@@ -172,7 +179,7 @@ class Run:
         print(f"\nSaved in {output.path}")
         return result["metrics"]["test"]
 
-    def update(self, data: pd.DataFrame | str | Path, folder: str | Path | None = None) -> "Run":
+    def update(self, data: Any, folder: str | Path | None = None) -> "Run":
         """Score the run on the rows of `data` that it has not seen, and refit it on them all, in a new folder."""
         from tsbench.app.config.composition import unique_name
         from tsbench.app.job import run_alone
@@ -182,7 +189,10 @@ class Run:
         choices = self.config["choices"] | {"dataset": "file", "updates": config_hash(self.result["hashes"])[:16]}
         settings = self.config | {"dataset": self._file_settings() | {"path": path}, "choices": choices}
         home = Path(folder or Path("outputs", unique_name())).resolve()
-        return Run(run_alone(settings, home, None if path else data, work).path, [], trust=True, epoch=None)
+        frame = None if path else data
+        updated = Run(run_alone(settings, home, frame, work).path, [], trust=True, epoch=None)
+        updated.frame = frame
+        return updated
 
 
 def _path_or_frame(data: Any) -> Any:

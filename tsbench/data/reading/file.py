@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from tsbench.data.frames import as_pandas
 from tsbench.data.kinds import Cases, CaseSplits, Monitoring, Panel, Recording, Scenes
 from tsbench.data.reading import labels
 from tsbench.data.reading.archives import read_ts, read_tsf
@@ -16,7 +17,7 @@ from tsbench.data.reading.cells import Table
 from tsbench.data.reading.dates import read_timeline
 from tsbench.data.reading.options import Layout, Options, as_list
 from tsbench.data.reading.reader import Reader
-from tsbench.data.reading.table import as_pandas, files_at, from_frame, read_table
+from tsbench.data.reading.table import files_at, from_frame, read_table
 from tsbench.data.reading.tracks import split_in_time, to_recording
 from tsbench.data.source import Source, hash_files
 from tsbench.errors import UserError, listed

@@ -1,13 +1,12 @@
 """Files and frames of each format, as tables."""
 
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from tsbench.data.frames import as_pandas
 from tsbench.data.limits import check_file, check_shape
 from tsbench.data.reading.cells import Table
 from tsbench.data.reading.delimited import SAMPLE_LINES, read_delimited
@@ -70,27 +69,6 @@ def _read_sheet(path: Path, header_line: int | None, sheet: str | None) -> Table
     cells.index += 1
     names, start = find_header(cells.head(SAMPLE_LINES).to_numpy().tolist(), cells.shape[1], header_line)
     return _tidy(path.name, cells.iloc[start:], names, None)
-
-
-def as_pandas(data: Any) -> pd.DataFrame:
-    """A pandas or polars frame or series, or an Arrow table, as a DataFrame whose cells are plain values."""
-    if isinstance(data, pd.Series):
-        data = data.to_frame("y" if data.name is None else data.name)
-    if not isinstance(data, pd.DataFrame):
-        other = nw.from_native(data, allow_series=True, pass_through=True)
-        if not isinstance(other, nw.DataFrame | nw.LazyFrame | nw.Series):
-            raise UserError(f"The data is a {type(data).__name__}; give a pandas, polars or Arrow table, or a Series.")
-        return as_pandas((other.collect() if isinstance(other, nw.LazyFrame) else other).to_pandas())
-    frame = data.copy(deep=False)
-    for position in np.flatnonzero(frame.dtypes == "object"):
-        cells = frame.iloc[:, position]
-        if isinstance(next(iter(cells.dropna().head(1)), None), bytes | list | dict | np.ndarray):
-            frame.isetitem(position, cells.map(_as_text, "ignore"))
-    return frame
-
-
-def _as_text(cell: Any) -> str:
-    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
 
 
 def from_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
