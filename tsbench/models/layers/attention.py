@@ -10,6 +10,9 @@ from tsbench.errors import UserError
 from tsbench.models.layers.dropout import Dropout
 from tsbench.models.layers.linear import Linear
 
+FEW_KEYS = 32  # up to here the CPU's fused kernel is slower than two products and a softmax
+VECTOR = 16  # numbers that a CPU takes at once
+
 
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
@@ -31,16 +34,23 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, memory: tuple[Tensor, Tensor], causal: bool = False) -> Tensor:
         query, (key, value) = self._split(self.query(x)), memory
         rate = self.dropout.rate if self.training else 0.0
-        if rate and x.is_cpu:  # the CPU's fused kernel has no dropout, and torch's fallback is slow
+        # The CPU's fused kernel has no dropout, and torch's fallback is slow.
+        if x.is_cpu and (rate or key.shape[2] <= FEW_KEYS):
             mixed = self._mix(query.flatten(0, 1), key.flatten(0, 1), value.flatten(0, 1), causal)
         else:
             mixed = F.scaled_dot_product_attention(query, key, value, dropout_p=rate, is_causal=causal).flatten(0, 1)
         return self.out(mixed.transpose(0, 1).reshape(x.shape))
 
     def _mix(self, query: Tensor, key: Tensor, value: Tensor, causal: bool) -> Tensor:
-        later = query.new_full((query.shape[1], key.shape[1]), -torch.inf).triu(1)
-        scores = torch.baddbmm(later, query, key.mT, beta=int(causal), alpha=query.shape[-1] ** -0.5)
-        return torch.bmm(self.dropout(scores.softmax(-1)), value)
+        later = query.new_full((key.shape[1], query.shape[1]), -torch.inf).tril(-1)
+        scale = query.shape[-1] ** -0.5
+        if key.shape[1] < VECTOR:  # with keys first, the softmax fills its vectors across the batch
+            scores = torch.baddbmm(later, key, query.mT, beta=int(causal), alpha=scale).transpose(0, 1)
+            weights = self.dropout(scores.softmax(0)).permute(1, 2, 0)
+        else:
+            scores = torch.baddbmm(later.T, query, key.mT, beta=int(causal), alpha=scale)
+            weights = self.dropout(scores.softmax(-1))
+        return torch.bmm(weights, value)
 
     def among(self, x: Tensor, causal: bool = False) -> Tensor:
         return self(x, self.remember(x), causal)
