@@ -1,10 +1,10 @@
 # @package _global_
-# What every ablation holds fixed: the small Transformer on zara1, briefly trained.
+# What every ablation holds fixed: a small Transformer on zara1, whose size is set in tuned/rules.yaml.
 defaults:
   - override /task: trajectory
   - override /dataset: eth_ucy
 
 trainer:
-  epochs: 3
+  min_epoch_steps: 150  # a small share of the data still gets enough updates
 hydra:
   mode: MULTIRUN

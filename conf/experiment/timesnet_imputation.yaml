@@ -1,8 +1,10 @@
 # @package _global_
-# TimesNet filling ETTh1, at the paper's size, with a cosine schedule and no dropout.
+# TimesNet filling ETTh1, with the paper's settings.
 defaults:
   - override /task: imputation
   - override /dataset: etth1
   - override /model: timesnet
+  - override /scheduler: halving
 
 task: {mask_rate: 0.125}
+trainer: {patience: 3}

@@ -58,6 +58,13 @@
   task: {smooth: 15}
 - when: {experiment: best_classification, model: rocket}
   task: {fit_on_validation: true}
+- when:
+    model: transformer
+    experiment: [ablation_horizon, ablation_data, ablation_input, ablation_positional, ablation_head,
+                 ablation_hyperparameters, ablation_input_plain, ablation_positional_plain, ablation_head_plain]
+  model: {d_model: 32, d_ff: 64, layers: 1, dropout: 0.0}
+- when: {experiment: timesnet_imputation, model: timesnet}
+  model: {dropout: 0.1}
 - when: {experiment: timesnet_m4, dataset: m4}
   dataset: {group: yearly}
 - when: {experiment: timesnet_msl, model: timesnet}
