@@ -37,7 +37,7 @@ def _blend(maps: Iterator[Tensor], shares: Tensor, train: Moments) -> Tensor:
 
 
 def _maps(train: Moments, lookbacks: Sequence[int]) -> Iterator[Tensor]:
-    least_variance = QUIET * train.yy / len(train.known)
+    of_targets = train.yy / len(train.known)
     for length in lookbacks:
         xx, xy = train.xx[-length:, -length:], train.xy[-length:]
         raised = SCARCITY * max(0, ENOUGH_ROWS * length / max(train.rows, 1) - 1)
@@ -45,7 +45,9 @@ def _maps(train: Moments, lookbacks: Sequence[int]) -> Iterator[Tensor]:
         for level in (select.mean(1, keepdim=True), select[:, -1:]):
             relative = select - level
             variances, axes = torch.linalg.eigh(relative.T @ xx @ relative)
-            directions, unit = relative @ axes, max(float(variances.mean()), least_variance) + 1e-12
+            directions, unit = relative @ axes, max(float(variances.mean()), QUIET * of_targets) + 1e-12
+            # Else a few calm windows before a jump would be magnified into it, and so would any later window.
+            caution = raised * max(unit, of_targets)
             loadings = directions.T @ (xy - xx @ level)
             for penalty in PENALTIES:
-                yield level + directions @ (loadings / (variances[:, None] + unit * (penalty + raised)))
+                yield level + directions @ (loadings / (variances[:, None] + unit * penalty + caution))
