@@ -60,6 +60,7 @@ class Reference:
 
     def check(self, model, state, output="output", training=False, cells=slice(None)):
         predictor = assemble(model, (CategoricalHead if model.spec.classes else PointHead)(model.spec))
+        state = state | {"least_scale": predictor.least_scale}  # 0, unless it is fitted to short series
         predictor.load_state_dict({key: state[key].reshape(own.shape) for key, own in predictor.state_dict().items()})
         predictor.train(training)
         with torch.no_grad():

@@ -11,6 +11,7 @@ from tsbench.models.base import Anchored, Backbone, Estimator, Forecaster, Model
 from tsbench.models.heads.base import Head, Output, stratified_uniform
 from tsbench.models.heads.gaussian import GaussianHead
 from tsbench.models.layers.covariates import CovariateEffect
+from tsbench.models.layers.least_scale import least_scale
 from tsbench.models.layers.normalise import standardise
 from tsbench.models.layers.readout import Readout
 from tsbench.spec import Batch, Fitting, Inputs, Prediction, batch_size_for
@@ -74,12 +75,15 @@ class Predictor(nn.Module, ABC):
 class Network(Predictor):
     """The effect of covariates, instance normalisation, backbone, readout, head."""
 
+    least_scale: Tensor
+
     def __init__(self, backbone: Backbone, head: Head) -> None:
         super().__init__(head)
         self.backbone = backbone
         self.readout = Readout(backbone, head.size)
         covariates = self.spec.known or self.spec.static
         self.effect = CovariateEffect(self.spec) if covariates and "known" not in backbone.reads else None
+        self.register_buffer("least_scale", torch.zeros(()))
 
     @property
     def model(self) -> Model:
@@ -96,6 +100,8 @@ class Network(Predictor):
             self.backbone.fit(data)
         if self.effect:
             self.effect.fit(data.train)
+        self.least_scale.zero_()  # a refit starts with the earlier one, which `encode` would apply
+        self.least_scale.fill_(least_scale(self.encode, data, self.spec))
         self.head.fit(self._standardised_targets(data))
 
     def _standardised_targets(self, data: Fitting) -> Iterator[Tensor]:
@@ -107,11 +113,12 @@ class Network(Predictor):
 
     def encode(self, inputs: Inputs) -> Anchored:
         """The backbone's features, with the location and scale that put its outputs in the target's terms."""
-        if not self.effect:
-            return self._encode(inputs)
-        inputs, future_effect = self.effect(inputs)
+        if self.effect:
+            inputs, future_effect = self.effect(inputs)
         features, loc, scale = self._encode(inputs)
-        return Anchored(features, loc + future_effect, scale)
+        if scale is not self.one:
+            scale = scale.clamp(min=self.least_scale)
+        return Anchored(features, loc + future_effect if self.effect else loc, scale)
 
     def _encode(self, inputs: Inputs) -> Anchored:
         targeted = slice(-self.spec.outputs, None)
