@@ -10,7 +10,7 @@ task:
   backtests: null  # how many last horizons are tested; null suits it to the data
   floor: auto  # 0 where the training data is never negative; or a number, or null
   calibrate: true  # intervals from backtest errors, for every model
-  loss: auto  # mae aims at medians and mse at means; or huber, smape
+  loss: auto  # mae aims at medians, mse at means; or huber, smape. auto is mae, but mse for slow sellers with a plan
   train_fraction: 1.0
   epoch_windows: 20000  # at most
 

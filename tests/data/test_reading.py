@@ -162,7 +162,7 @@ def test_a_broken_or_ambiguous_file_is_named(text, complaint):
 
 def test_a_short_file_gets_a_look_back_that_fits_or_a_count(cli):
     CLEAN.to_csv("f.csv", index=False)
-    assert "Look-back 12, to fit" in cli("dataset=file dataset.path=f.csv model=ridge task.horizon=5 plots=false")
+    assert "Look-back 14, to fit" in cli("dataset=file dataset.path=f.csv model=ridge task.horizon=5 plots=false")
     assert "about 290 rows" in cli("dataset=file dataset.path=f.csv", status=1)
 
 

@@ -97,9 +97,10 @@ def test_a_past_covariate_counts_up_to_the_origin_and_not_after():
 
 
 @pytest.mark.parametrize("model", ["dlinear", f"patchtst {SMALL}", "last_value"])
-def test_a_model_that_ignores_a_covariate_says_so(model):
+def test_a_model_that_ignores_a_covariate_says_so_once(model, capsys):
     line = f"task.horizon=3 dataset.target=sales trainer.epochs=1 trainer.min_epoch_steps=1 model={model}"
     assert "ignores the past covariates (visits)" in train(line, data=sales(100)).result["notes"][0]
+    assert "".join(capsys.readouterr()).count("ignores") == 1
 
 
 def test_a_model_that_ignores_neighbours_says_so():

@@ -125,6 +125,9 @@ def test_update_scores_the_new_rows_and_learns_from_them(cli):
     assert "nothing to update" in cli("update second new.csv", status=1)
     table[200:].to_csv("only_new.csv", index=False)
     assert "append the new rows" in cli("update first only_new.csv", status=1)
+    assert result_of("second")["notes"] == []
+    table[120:].to_csv("recent.csv", index=False)
+    assert "learned from 200 rows, and this file has only 80" in cli("update first recent.csv hydra.run.dir=third")
 
 
 def test_predict_says_when_its_input_is_far_from_what_it_learned(warnings):

@@ -39,8 +39,6 @@ def announce(parts: Parts, predictor: Predictor, problem: Problem) -> None:
     sizes = " / ".join(f"{count:,}" for count in _windows(problem).values())
     model = f"{parts.settings['choices']['model']} with {count_parameters(predictor):,} parameters"
     log.info("%s on %s; %s training / validation / test windows.", model, parts.device, sizes)
-    for sentence in ignored(parts, predictor, problem):
-        log.warning(sentence)
 
 
 def _windows(problem: Problem) -> dict[str, int]:

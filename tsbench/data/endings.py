@@ -56,9 +56,10 @@ def extended(panel: Panel, ends: np.ndarray, steps: np.ndarray, step: str | None
 
 
 def latest_times(panel: Panel, ends: np.ndarray) -> dict[str, Any]:
-    """Of the row before each of `ends`, as plain values."""
-    has_rows = ends > panel.bounds[:-1]
-    return {"ids": np.array(panel.ids)[has_rows].tolist(), "times": _moments(panel)[ends[has_rows] - 1].tolist()}
+    """Of the row before each of `ends`, as plain values, and how many rows lie before them all."""
+    lengths = ends - panel.bounds[:-1]
+    ids, times = np.array(panel.ids)[lengths > 0], _moments(panel)[ends[lengths > 0] - 1]
+    return {"ids": ids.tolist(), "times": times.tolist(), "rows": int(lengths.sum())}
 
 
 def rows_until(panel: Panel, latest: dict[str, Any]) -> np.ndarray:

@@ -70,6 +70,19 @@ def _fold_of_update(panel: Panel, learned_until: State, horizon: int) -> Fold:
     return Fold(starts, seen - np.minimum(4 * horizon, (seen - starts + 1) // 3), seen, ends)
 
 
+def forgotten_rows(cut: Cut, state: State) -> list[str]:
+    """A sentence if an update's file lacks rows that the run has learned from."""
+    if "tested_after" not in state:
+        return []
+    earlier, learned = int((cut.fold.test - cut.fold.start).sum()), state["tested_after"]["rows"]
+    if earlier >= learned:
+        return []
+    return [
+        f"The run had learned from {learned:,} rows, and this file has only {earlier:,} up to the same time. The "
+        "refit knows only this file: to keep the others, append the new rows to the old ones."
+    ]
+
+
 def _tell_roles(roles: Roles) -> None:
     named = {"past": roles.past, "known in advance": roles.known, "static": roles.static}
     if covariates := [f"{role}: {listed(names)}" for role, names in named.items() if names]:

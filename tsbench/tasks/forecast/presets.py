@@ -10,6 +10,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from tsbench.data import calendar
 from tsbench.data.column_roles import Features
+from tsbench.data.covariates import Roles
+from tsbench.data.intermittence import is_intermittent
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import ranges
 from tsbench.data.scaling import ByNaiveError, Scaling, Standard
@@ -82,8 +84,16 @@ class Preset(ABC):
     def scaling(self) -> Scaling:
         return Standard()
 
-    def loss(self, panel: Panel, training: np.ndarray, outputs: int) -> str:
+    def loss(self, panel: Panel, training: np.ndarray, roles: Roles) -> str:
         return "mae" if self.options.loss == "auto" else self.options.loss
+
+    def criterion(self, spec: Spec) -> str:
+        """The validation score that compares models."""
+        return self.shown[0]
+
+    def notes(self, panel: Panel, training: np.ndarray, spec: Spec) -> list[str]:
+        """What a reader of the forecasts must know."""
+        return []
 
     def calendar(self, panel: Panel) -> list[str]:
         """The fields of the date that become known covariates."""
@@ -121,6 +131,22 @@ class General(Preset):
         if len(origins) > (most := self.options.epoch_windows or len(origins)):
             origins = np.sort(np.random.default_rng(0).choice(origins, most, replace=False))
         return ForecastWindows(rows, spec, origins, fold.start, fold.val)
+
+    def loss(self, panel: Panel, training: np.ndarray, roles: Roles) -> str:
+        """The median of a slow seller is 0 whatever is planned, so a plan is answered with means."""
+        if self.options.loss == "auto" and roles.known and is_intermittent(panel, training, len(roles.targets)):
+            return "mse"
+        return super().loss(panel, training, roles)
+
+    def criterion(self, spec: Spec) -> str:
+        return "mse" if spec.loss == "mse" else "mase"
+
+    def notes(self, panel: Panel, training: np.ndarray, spec: Spec) -> list[str]:
+        if self.options.loss != "auto" or not is_intermittent(panel, training, spec.outputs):
+            return []
+        if spec.loss == "mse":
+            return ["Many values are 0, so the forecasts aim at means, which add up; task.loss=mae aims at medians."]
+        return ["Many values are 0, so medians add up to less than the totals; task.loss=mse aims at means."]
 
     def calendar(self, panel: Panel) -> list[str]:
         if panel.times is None:
@@ -208,8 +234,8 @@ class PublishedShort(Short):
         fold = super().split(panel, horizon)
         return Fold(fold.start, fold.test, fold.test, fold.end, fold.apart)
 
-    def loss(self, panel: Panel, training: np.ndarray, outputs: int) -> str:
-        return "smape_published" if self.options.loss == "smape" else super().loss(panel, training, outputs)
+    def loss(self, panel: Panel, training: np.ndarray, roles: Roles) -> str:
+        return "smape_published" if self.options.loss == "smape" else super().loss(panel, training, roles)
 
 
 def preset_for(options: Options) -> Preset:

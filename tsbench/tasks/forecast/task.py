@@ -22,7 +22,7 @@ from tsbench.tasks import series as shared
 from tsbench.tasks.base import Answer, Posed, Problem, Question, Refit, State, Task
 from tsbench.tasks.forecast import judging
 from tsbench.tasks.forecast.answer import forecast_file, saved_rows
-from tsbench.tasks.forecast.cut import Cut, cut_like, first_cut
+from tsbench.tasks.forecast.cut import Cut, cut_like, first_cut, forgotten_rows
 from tsbench.tasks.forecast.familiar import seen_ranges
 from tsbench.tasks.forecast.presets import Options, Preset, cycles_of, preset_for
 
@@ -54,7 +54,8 @@ class Forecast(Options, Task):
             rows, state = self._fitted_rows(cut, series, spec, fold)
         val, test, notes = judging.scorers(preset, rows, spec, cut.fold)
         tested_series = len(np.unique(test.samples.series))
-        train, criterion = preset.training_windows(rows, spec, fold), preset.shown[0]
+        train, criterion = preset.training_windows(rows, spec, fold), preset.criterion(spec)
+        notes += preset.notes(series.panel, fold.rows("training", series.panel), spec) + forgotten_rows(cut, state)
         return Problem(
             Lesson(spec, train, val, criterion, criterion, rows.history_until(fold.start, fold.val)),
             state,
@@ -87,7 +88,7 @@ class Forecast(Options, Task):
 
     def _spec(self, cut: Cut, panel: Panel, fold: Fold) -> Spec:
         preset, roles, horizon, outputs = self._preset, cut.roles, cut.horizon, len(cut.roles.targets)
-        loss = preset.loss(panel, fold.rows("training", panel), outputs)
+        loss = preset.loss(panel, fold.rows("training", panel), roles)
         return Spec(
             "future",
             preset.lookback(panel, horizon, int((fold.val - fold.start).max())),
