@@ -9,7 +9,7 @@ import numpy as np
 from tsbench.data.covariates import Roles
 from tsbench.data.endings import history_ends
 from tsbench.data.kinds import Panel
-from tsbench.data.rows import between, reduce_series
+from tsbench.data.rows import between, count_rows, reduce_series
 from tsbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,8 @@ def _ending_early(panel: Panel, columns: list[str], horizon: int | None) -> list
     """The columns that are empty in last rows that hold a plan. Other columns that end early have merely stopped."""
     starts, ends = panel.bounds[:-1], panel.bounds[1:]
     last_rows = between(np.maximum(ends - max(horizon or 0, PLANNED_ROWS), starts), ends, len(panel.values))
-    empty = np.isnan(panel.values[last_rows]).all(0)
+    has_values = count_rows(last_rows[:, None] & ~np.isnan(panel.values), panel.bounds) > 0
+    empty = has_values.mean(0) < 0.5  # not in every series, as one that has stopped has no plan
     early = [name for name, is_empty in zip(panel.columns, empty, strict=True) if is_empty and name in columns]
     if not early:
         return []

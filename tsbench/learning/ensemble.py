@@ -1,22 +1,25 @@
 """Backtests the candidates of a blend, and weighs them."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any, cast
 
 import numpy as np
-import torch
 
+from tsbench.errors import UserError
 from tsbench.learning import distributed
 from tsbench.learning.learners import ClosedForm, Learner, Setup, learner_of_one
 from tsbench.learning.lesson import Learned, Lesson
+from tsbench.learning.weights import Backtest, blend_weights
 from tsbench.models.estimators.auto import Auto
 from tsbench.models.predictor import Predictor
 from tsbench.scoring.base import Scorer
+from tsbench.scoring.forecast import ForecastScorer
 
 log = logging.getLogger(__name__)
-SHARPNESS = 10  # with endless windows, a candidate whose error is 10 % higher counts 1.1 ** 10 times less
-PRIOR_WINDOWS = 20  # how many windows the prior counts for
 
 
 class Ensemble(Learner):
@@ -25,43 +28,53 @@ class Ensemble(Learner):
 
     def fit(self, predictor: Predictor, lesson: Lesson) -> Learned:
         blend, leaderboard = _blend_of(predictor), []
-        for number, (name, member) in enumerate(blend.candidates(), 1):
-            log.info("Backtesting %s (%d of %d).", name, number, len(blend.members))
-            started = time.perf_counter()
-            epochs = learner_of_one(member, self.setup).fit(member, lesson).best_epoch
-            score = self._error(member, lesson, [lesson.val])
-            leaderboard.append(
-                {"name": name, "score": score, "seconds": time.perf_counter() - started, "epochs": epochs}
-            )
-        self.review(predictor, lesson, [lesson.val])
+        assert lesson.history is not None
+        members = blend.suited_to(int(lesson.history.lengths.max()))
+        for number, (name, member) in enumerate(members.items(), 1):
+            log.info("Backtesting %s (%d of %d).", name, number, len(members))
+            leaderboard.append({"name": name} | self._backtest(member, lesson))
+            if not math.isfinite(leaderboard[-1]["score"]):
+                raise UserError(f"The forecasts of {name} are not finite; leave it out with model.prior.{name}=0.")
+        self._weigh(blend, members, [lesson.val])
         ClosedForm(self.setup).fit(predictor, lesson)
+
+        weights = blend.weight_by_name()
+        leaderboard = sorted((row | {"weight": weights[row["name"]]} for row in leaderboard), key=itemgetter("score"))
         log.info("%-18s%16s%8s%9s", "candidate", f"validation {lesson.criterion}", "weight", "seconds")
-        for row, weight in zip(leaderboard, blend.weights.tolist(), strict=True):
-            row["weight"] = weight
-            log.info("%-18s%16.4f%8.2f%9.1f", row["name"], row["score"], weight, row["seconds"])
+        for row in leaderboard:
+            log.info("%-18s%16.4f%8.2f%9.1f", row["name"], row["score"], row["weight"], row["seconds"])
         return Learned(leaderboard=leaderboard)
 
     def review(self, predictor: Predictor, lesson: Lesson, backtests: Sequence[Scorer]) -> None:
-        """The fewer the windows, the nearer the weights stay to the prior."""
         blend = _blend_of(predictor)
-
-        def weigh() -> list[float]:
-            errors = np.array([self._error(member, lesson, backtests) for _, member in blend.candidates()]) + 1e-9
-            windows = sum(len(part.samples) for part in backtests)
-            weights = blend.prior * (errors.min() / errors) ** (SHARPNESS * windows / (windows + PRIOR_WINDOWS))
-            return (weights / weights.sum()).tolist()
-
-        blend.weights.copy_(torch.tensor(distributed.on_first_rank(weigh)))
+        self._weigh(blend, blend.in_use(), backtests)
+        weights = ", ".join(f"{name} {weight:.2f}" for name, weight in blend.weight_by_name().items() if weight)
+        log.info("Weights after all backtests: %s.", weights)
 
     def refit(self, predictor: Predictor, lesson: Lesson, learned: Learned) -> None:
         blend = _blend_of(predictor)
-        for (_, member), weight, row in zip(blend.candidates(), blend.weights, learned.leaderboard, strict=True):
-            if weight:
-                learner_of_one(member, self.setup).refit(member, lesson, Learned(best_epoch=row["epochs"]))
+        epochs = {row["name"]: row["epochs"] for row in learned.leaderboard}
+        for name, member in blend.in_use().items():
+            learner_of_one(member, self.setup).refit(member, lesson, Learned(best_epoch=epochs[name]))
 
-    def _error(self, member: Predictor, lesson: Lesson, parts: Sequence[Scorer]) -> float:
-        errors = [part.score(self.setup.evaluator(member), {})[lesson.criterion] for part in parts]
-        return float(np.average(errors, weights=[len(part.samples) for part in parts]))
+    def _backtest(self, member: Predictor, lesson: Lesson) -> dict[str, Any]:
+        started = time.perf_counter()
+        epochs = learner_of_one(member, self.setup).fit(member, lesson).best_epoch
+        score = lesson.val.score(self.setup.evaluator(member), {})[lesson.criterion]
+        return {"score": score, "seconds": time.perf_counter() - started, "epochs": epochs}
+
+    def _weigh(self, blend: Auto, members: dict[str, Predictor], backtests: Sequence[Scorer]) -> None:
+        power = 2 if blend.spec.loss == "mse" else 1
+
+        def backtest(part: ForecastScorer) -> Backtest:
+            errors = [part.error_sample(self.setup.evaluator(member), power) for member in members.values()]
+            return Backtest(np.column_stack(errors), len(part.samples), part.samples.maturity().mean())
+
+        def weights() -> list[float]:
+            prior = np.array([blend.prior[name] for name in members])
+            return blend_weights([backtest(cast(ForecastScorer, part)) for part in backtests], prior, power).tolist()
+
+        blend.set_weights(dict(zip(members, distributed.on_first_rank(weights), strict=True)))
 
 
 def learner_for(predictor: Predictor, setup: Setup) -> Learner:

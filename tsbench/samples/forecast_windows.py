@@ -112,6 +112,11 @@ class HeldOutWindows(ForecastWindows):
     def units(self, windows: Tensor) -> Units:
         return self.rows.units(self.host_origins[windows.numpy()])
 
+    def maturity(self) -> np.ndarray:
+        """[B] the share of its series' rows that lie before each window."""
+        bounds = self.rows.panel.bounds
+        return (self.host_origins - bounds[self.series]) / np.diff(bounds)[self.series]
+
     def thinned(self, cells: int) -> "HeldOutWindows":
         """Evenly spread windows with at most about so many target cells."""
         stride = math.ceil(len(self) * self.spec.horizon * self.spec.outputs / cells)

@@ -169,24 +169,30 @@ class Long(Preset):
         return 96
 
     def split(self, panel: Panel, horizon: int) -> Fold:
-        if self.overlapping:
-            return by_shares(panel, horizon)
-        return General(self.options).split(panel, horizon)
+        if not self.overlapping:
+            return General(self.options).split(panel, horizon)
+        fold = by_shares(panel, horizon)
+        if (fold.val == fold.start).all():
+            raise self._too_short(panel, horizon, self.options.lookback or 2, 0)
+        return fold
 
     def lookback(self, panel: Panel, horizon: int, training_rows: int) -> int:
         usual = self.options.usual_lookback or panel.lookback or max(96, 2 * panel.season)
         room = training_rows - horizon
         lookback = self.options.lookback or max(2, min(usual, max(room // 3, min(2 * panel.season, room // 2))))
         if lookback > room:
-            needed = max(lookback + 3 * horizon, int(np.ceil((lookback + horizon) / 0.7 / self.options.train_fraction)))
-            raise UserError(
-                f"A look-back of {lookback} and a horizon of {horizon} need a series of about {needed:,} rows, of "
-                f"which {lookback + horizon:,} to train on; the longest has {panel.lengths.max():,} and "
-                f"{training_rows:,}. Lower task.horizon or task.lookback, or use task=forecast."
-            )
+            raise self._too_short(panel, horizon, lookback, training_rows)
         if not self.options.lookback and lookback < usual:
             log.info("Look-back %d, to fit %d training rows; task.lookback sets another.", lookback, training_rows)
         return lookback
+
+    def _too_short(self, panel: Panel, horizon: int, lookback: int, training_rows: int) -> UserError:
+        needed = max(lookback + 3 * horizon, int(np.ceil((lookback + horizon) / 0.7 / self.options.train_fraction)))
+        return UserError(
+            f"A look-back of {lookback} and a horizon of {horizon} need a series of about {needed:,} rows, of "
+            f"which {lookback + horizon:,} to train on; the longest has {panel.lengths.max():,} and "
+            f"{training_rows:,}. Lower task.horizon or task.lookback, or use task=forecast."
+        )
 
     def training_windows(self, rows: ForecastRows, spec: Spec, fold: Fold) -> Samples:
         origins = ranges(fold.start + spec.lookback, fold.val - spec.horizon + 1)
