@@ -1,14 +1,18 @@
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 
 from tsbench.app.cli import dispatch
+from tsbench.app.config.schema import _locate
 
 # Tests run two at a time, and two busy thread pools on two cores slow each other tenfold.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
+gc.set_threshold(100_000)  # as the command line does
 
 
 def _folder(variable):
@@ -30,6 +34,25 @@ def reference_dir():
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Reports and evaluations draw nothing, which saves most of a small one's time."""
+    monkeypatch.setattr("tsbench.reporting.report.DRAWN_SECTIONS", 0)
+    monkeypatch.setattr("tsbench.app.saved.draw_run", lambda *_: [])
+
+
+@pytest.fixture
+def own_imports(monkeypatch, tmp_path):
+    """Forgets the modules that a test wrote, and their folder."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+    _locate.cache_clear()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -64,15 +65,16 @@ def test_help_and_list_import_nothing_heavy(word, expected):
     assert expected in subprocess.check_output([sys.executable, "-c", script], text=True)
 
 
-@pytest.mark.parametrize("group", GROUPS)
-def test_every_option_composes_and_is_described(group):
-    for option, description in options(group).items():
-        config = compose([f"{group}={option}"])
-        assert check(to_settings(config, config.hydra.runtime.choices))["choices"][group] == option
-        assert description
+@pytest.mark.parametrize("groups", [["experiment"], [group for group in GROUPS if group != "experiment"]])
+def test_every_option_composes_and_is_described(groups):
+    assert all(description for group in groups for description in options(group).values())
+    for together in zip_longest(*map(options, groups)):
+        chosen = {group: option for group, option in zip(groups, together, strict=True) if option}
+        config = compose([f"{group}={option}" for group, option in chosen.items()])
+        assert chosen.items() <= check(to_settings(config, config.hydra.runtime.choices))["choices"].items()
 
 
-def test_a_run_leaves_what_it_promises_and_evaluates_again(cli):
+def test_a_run_leaves_what_it_promises_and_evaluates_again(cli, request):
     printed = cli(f"{SMALL_FORECAST} hydra.run.dir=run trainer.save_every=1")
     assert all(word in printed for word in ("made-up data", "last_value", "seasonal_naive"))
     result = result_of("run")
@@ -84,6 +86,8 @@ def test_a_run_leaves_what_it_promises_and_evaluates_again(cli):
     assert metrics.tolist() == [scores["mae"], scores["mse"], scores["rmse"], scores["mape"] / 100, scores["mspe"]]
     assert {path.name for path in Path("run/plots").iterdir()} == {"predictions.png", "learning_curves.png"}
     assert f"{scores['mse']:.4f}" in cli("evaluate run trainer.eval_batch_size=5")
+    assert Path("run/evaluation/best/plots/predictions.png").exists()
+    request.getfixturevalue("no_pictures")
     assert f"{scores['mse']:.4f}" not in cli(f"evaluate run --epoch {3 - result['best_epoch']}")
     assert "save_every" in cli("evaluate run --epoch 9", status=1)
     assert result_of("run") == result

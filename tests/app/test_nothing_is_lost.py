@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ from tsbench.app.config import identity
 from tsbench.app.config.composition import compose, to_settings
 from tsbench.app.config.schema import targets
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
 QUICK = "model=last_value plots=false hydra.run.dir=run"
 FILE_SWEEP = "-m dataset=file dataset.path=f.csv model=last_value task.horizon=3"
 SWEEP = Path("multirun_outputs/sweep")
@@ -85,6 +85,7 @@ def test_a_damaged_run_is_not_finished(cli, name):
     ("edited", "counts"),
     [
         ("reporting/plots.py", False),
+        ("reporting/drawing.py", False),
         ("app/cli.py", False),
         ("models/networks/timesnet.py", False),
         ("models/networks/dlinear.py", True),
@@ -98,8 +99,8 @@ def test_only_code_that_a_job_computes_with_reruns_it(edited, counts, monkeypatc
     config = compose(["model=dlinear"])
     named = list(targets(to_settings(config, config.hydra.runtime.choices)))
     before = identity.code_hash(named)
-    copy = Path(shutil.copytree(identity.PACKAGE, "copy", ignore=shutil.ignore_patterns("__pycache__")))
-    (copy / edited).write_text((copy / edited).read_text() + "EDITED = True\n")
-    monkeypatch.setattr(identity, "PACKAGE", copy)
+    path, read_bytes = identity.PACKAGE / edited, Path.read_bytes
+    assert path.is_file()
+    monkeypatch.setattr(Path, "read_bytes", lambda file: read_bytes(file) + b"EDITED = True" * (file == path))
     monkeypatch.setattr(identity, "_code_of", identity._code_of.__wrapped__)
     assert (identity.code_hash(named) != before) == counts

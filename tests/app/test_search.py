@@ -81,10 +81,11 @@ def test_failed_trials_stop_nothing_and_a_score_may_be_best_when_high(cli):
     assert sorted(result_of(path.parent)["seed"] for path in SWEEP.rglob("result.json")) == [0, 1]
 
 
-def test_the_test_rows_change_no_trial():
+@pytest.mark.parametrize("protocol", ["strict", "published"])
+def test_the_test_rows_change_no_trial(protocol):
     def trials(frame):
         line = "hydra/sweeper=search hydra.sweeper.n_trials=2 model=ridge task.horizon=3 task.lookback=range(7,30)"
-        tsbench.sweep(*line.split(), data=frame)
+        tsbench.sweep(*line.split(), {"protocol": protocol}, data=frame)
         return [(trial["params"], trial["value"]) for trial in summary()["trials"]]
 
     frame = sales(200)

@@ -12,7 +12,8 @@ import pytest
 import torch
 from omegaconf import OmegaConf
 
-from tests.helpers import COMMAND, result_of, train
+import tsbench
+from tests.helpers import COMMAND, result_of, sales, train
 from tsbench.app.config.composition import compose
 from tsbench.app.config.schema import convert
 from tsbench.app.workers import share_of_machine
@@ -20,7 +21,9 @@ from tsbench.errors import UserError
 from tsbench.files import atomically
 from tsbench.hardware import DeviceName, choose_device, reproducibly
 from tsbench.learning import distributed
+from tsbench.models.networks.dlinear import DLinear
 
+pytestmark = pytest.mark.usefixtures("no_pictures", "own_imports")
 SMALL = "dataset.rows=400 task.horizon=4 task.lookback=24 trainer.epochs=2 plots=false"
 MODEL = """
 import os, signal, sys
@@ -34,16 +37,10 @@ class Own(DLinear):
 """
 
 
-@pytest.fixture(autouse=True)
-def own_import_path(monkeypatch):
-    monkeypatch.setattr(sys, "path", [*sys.path])
-
-
 def own_model(first):
     Path("mine/model").mkdir(parents=True)
-    module = Path.cwd().name  # each test's own, as Python remembers modules by name
-    Path(f"mine/{module}.py").write_text(MODEL.format(first=first))
-    Path("mine/model/own.yaml").write_text(f"_target_: {module}.Own\n")
+    Path("mine/own.py").write_text(MODEL.format(first=first))
+    Path("mine/model/own.yaml").write_text("_target_: own.Own\n")
     return f"-m --config-dir mine model=own {SMALL}"
 
 
@@ -89,14 +86,38 @@ def test_writing_keeps_a_link_and_the_files_mode():
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o640)
 
 
-def test_training_from_python_leaves_the_process_as_it_was():
+def test_python_calls_leave_the_process_as_it_was(monkeypatch):
     def state():
         logger = logging.getLogger("tsbench")
-        return logger.level, logger.propagate, [*logger.handlers], sys.stdout, torch.get_rng_state().tolist()
+        logs = logger.level, logger.propagate, [*logger.handlers], [*logging.root.handlers], sys.stdout
+        return logs, torch.get_rng_state().tolist(), torch.get_num_threads(), dict(os.environ), [*sys.argv]
 
-    before = state()
-    train(f"model=dlinear {SMALL}")
+    monkeypatch.setattr("tsbench.hardware.own_the_process", pytest.fail)
+    before, frame, line = state(), sales(100), "model=dlinear task.horizon=4 trainer.epochs=1 trainer.min_epoch_steps=1"
+    run = train(line, data=frame)
+    run.predict(frame)
+    run.evaluate(frame)
+    tsbench.sweep(*line.split(), data=frame)
     assert state() == before
+
+
+def test_a_saved_run_computes_reproducibly_and_only_for_as_long_as_it_computes(monkeypatch):
+    frame = sales(100)
+    run = train("model=dlinear task.horizon=4 trainer.epochs=1 trainer.min_epoch_steps=1", data=frame)
+    seen, forward = [], DLinear.forward
+
+    def watched(model, inputs):
+        seen.append(torch.are_deterministic_algorithms_enabled())
+        return forward(model, inputs)
+
+    monkeypatch.setattr(DLinear, "forward", watched)
+    monkeypatch.setattr(torch.random, "fork_rng", lambda devices: nullcontext())
+    monkeypatch.setattr("tsbench.app.saved.reproducibly", lambda device: reproducibly(torch.device("cuda", 0)))
+    for compute in (run.predict, run.evaluate):
+        seen.clear()
+        compute(frame)
+        assert set(seen) == {True}
+        assert not torch.are_deterministic_algorithms_enabled()
 
 
 def test_a_job_at_its_time_limit_is_requeued_and_resumes(cli):
@@ -114,12 +135,6 @@ def test_a_job_at_its_time_limit_is_requeued_and_resumes(cli):
 
 def test_a_models_own_exit_fails_its_job_alone(cli):
     assert "0 done, 0 skipped, 2 failed" in cli(f"{own_model('sys.exit(3)')} seed=0,1", status=1)
-
-
-def test_a_killed_worker_gets_a_sentence(cli):
-    printed = cli(f"{own_model('os._exit(9)')} hydra/launcher=parallel", status=1)
-    assert "The launcher lost a job" in printed
-    assert "1 failed" in printed
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 import subprocess
@@ -8,17 +9,21 @@ import pytest
 import torch
 
 import tsbench
-from tests.helpers import SMALL_FORECAST, process, result_of, sales, train, weights_of
+from tests.helpers import SMALL_FORECAST, result_of, sales, train, weights_of
 from tsbench.app.job import Job
 
+pytestmark = pytest.mark.usefixtures("no_pictures", "own_imports")
 SWEEP = Path("multirun_outputs/sweep")
 OWN_MODEL = """
+import os
 from torch import nn
 from tsbench.models.base import Backbone
 
 class Own(Backbone):
     def __init__(self, spec, width: int):
         super().__init__(spec, "channels", width)
+        if width == 13:
+            os._exit(9)
         self.layer = nn.Linear(spec.lookback, width)
 
     def forward(self, inputs):
@@ -51,17 +56,34 @@ def test_a_job_returns_its_validation_score(cli, monkeypatch):
     assert returned == [result_of(next(SWEEP.glob("model*")))["metrics"]["val"]["mse"]]
 
 
-def test_own_model_in_a_parallel_sweep_reruns_when_its_code_changes():
+def test_own_model_under_the_parallel_launcher(cli):
+    """One story, as joblib's workers are slow to start and stay in the folder where they did."""
     Path("mine/model").mkdir(parents=True)
     Path("mine/own.py").write_text(OWN_MODEL)
     Path("mine/model/own.yaml").write_text("_target_: own.Own\nwidth: 4\n")
-    line = "-m --config-dir mine model=own dataset.rows=400 task.horizon=4 trainer.epochs=1 seed=0,1"
-    assert "2 done" in process(f"{line} hydra/launcher=parallel").stdout
-    assert "2 skipped" in process(line).stdout
+    line = "-m --config-dir mine model=own dataset.rows=400 task.horizon=4 trainer.epochs=1"
+    parallel = f"{line} hydra/launcher=parallel hydra.launcher.n_jobs=2"
+    assert "2 done" in cli(f"{parallel} seed=0,1")
+    assert "2 skipped" in cli(f"{line} seed=0,1")
     Path("mine/own.py").write_text(OWN_MODEL.replace(".mT)", ".mT).relu()"))
-    assert "2 done, 0 skipped" in process(line).stdout
+    assert "2 done, 0 skipped" in cli(f"{line} seed=0,1")
     with pytest.raises(tsbench.UserError, match="--trust"):
         tsbench.load(next(SWEEP.glob("*seed_0*")))
+
+    search = "hydra/sweeper=search hydra.sweeper.n_trials=3 sweep=search optimizer.lr=interval(1e-4,1e-2)"
+    assert "1 done" in cli(f"{parallel} {search}")
+    trials = json.loads(Path("multirun_outputs/search/search.json").read_text())["trials"]
+    assert [trial["state"] for trial in trials] == ["complete"] * 3
+
+    notebook = {"__name__": "notebook"}
+    exec(OWN_MODEL.replace("Own", "Typed"), notebook)
+    overrides = {"hydra/launcher": "parallel", "hydra.launcher.n_jobs": 2, "model.width": 2, "trainer.epochs": 1}
+    table = tsbench.sweep(overrides, {"sweep": "typed", "metrics.one": lambda *_: 1}, model=notebook["Typed"])
+    assert table.test_one.tolist() == [1]
+
+    printed = cli(f"{parallel} model.width=13", status=1)
+    assert "The launcher lost a job" in printed
+    assert "1 failed" in printed
 
 
 def test_a_users_option_may_not_hide_behind_a_built_in_one(cli):
@@ -70,10 +92,10 @@ def test_a_users_option_may_not_hide_behind_a_built_in_one(cli):
     assert "rename it" in cli("--config-dir mine", status=1)
 
 
-def test_submitit_runs_jobs_locally():
-    done = process("-m hydra/launcher=submitit_local model=last_value task.horizon=4,9000", check=False)
-    assert done.returncode == 1
-    assert "1 done, 0 skipped, 1 failed" in done.stdout
+def test_a_job_that_fails_under_submitit_is_counted(cli):
+    printed = cli("-m hydra/launcher=submitit_local model=last_value task.horizon=9000", status=1)
+    assert "0 done, 0 skipped, 1 failed" in printed
+    assert "lost a job" not in printed
 
 
 def test_two_ranks_train_what_one_process_trains():

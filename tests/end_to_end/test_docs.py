@@ -1,14 +1,10 @@
 """The manual's walk-throughs run as written."""
 
-import re
-import sys
-from pathlib import Path
-
 import pytest
 
 from tests.helpers import sample_file
+from tests.manual import follow
 
-DOCS = Path(__file__).parents[2] / "docs"
 FILES = {
     "sales": "long_term_forecast",
     "shops": "short_term_forecast",
@@ -18,21 +14,8 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("page", ["your-data.md", "architecture.md", "sweeps.md"])
-def test_commands_run(cli, monkeypatch, page):
-    monkeypatch.setattr(sys, "path", [*sys.path])
+@pytest.mark.parametrize("page", ["your-data.md", "sweeps.md", "reports.md"])
+def test_commands_run(cli, no_pictures, page):
     for name, task in FILES.items():
         sample_file(task)[0].to_csv(f"{name}.csv", index=False)
-    blocks = re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', (DOCS / page).read_text(), re.DOTALL)
-    assert blocks
-    for language, title, text in blocks:
-        if title:
-            Path(title).parent.mkdir(parents=True, exist_ok=True)
-            Path(title).write_text(text)
-        elif language == "python":
-            exec(text, {})
-        else:
-            for line in text.splitlines():
-                trains = line.split()[1] not in ("predict", "evaluate", "report")
-                cli(line.removeprefix("tsbench"), *["trainer.epochs=1"] * trains)
-                assert all(Path(output).stat().st_size for output in re.findall(r"-o (\S+)", line))
+    follow(cli, page, "plots=false")

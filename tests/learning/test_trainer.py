@@ -1,7 +1,7 @@
 import json
 import signal
 import subprocess
-import time
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,19 @@ import torch
 
 import tsbench
 from benchmarks.timing import prepared
-from tests.helpers import COMMAND, SMALL_FORECAST, assert_same_weights, result_of, train, weights_of
+from tests.helpers import SMALL_FORECAST, assert_same_weights, result_of, train, weights_of
 from tsbench.learning.trainer import Trainer
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
+KILLED_IN_ITS_SECOND_JOB = """
+import itertools, os, signal
+from tsbench.app.cli import main
+from tsbench.learning.trainer import Trainer
+
+epochs, train_epoch = itertools.count(1), Trainer.train_epoch
+Trainer.train_epoch = lambda trainer: train_epoch(trainer) if next(epochs) < 4 else os.kill(os.getpid(), signal.SIGKILL)
+main()
+"""
 DEVICES = [
     "cpu",
     pytest.param("cuda", marks=[pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]),
@@ -47,12 +57,9 @@ def test_resuming_after_ctrl_c_gives_the_same_weights(cli, monkeypatch, more, de
 
 
 def test_a_killed_sweep_resumes_to_the_same_scores(cli):
-    line = f"-m {SMALL_FORECAST} model.kernels=2 trainer.epochs=12 trainer.patience=null seed=0,1"
-    sweep = subprocess.Popen([*COMMAND, *line.split(), "sweep=killed"], stdout=subprocess.DEVNULL)
-    while not list(Path().glob("multirun_outputs/killed/*seed_1*/checkpoints/last.pt")) and sweep.poll() is None:
-        time.sleep(0.005)
-    sweep.send_signal(signal.SIGKILL)
-    sweep.wait()
+    line = f"-m {SMALL_FORECAST} model.kernels=2 seed=0,1"
+    command = [sys.executable, "-c", KILLED_IN_ITS_SECOND_JOB, *line.split(), "sweep=killed"]
+    assert subprocess.run(command, timeout=240).returncode == -signal.SIGKILL
     printed = cli(f"{line} sweep=killed")
     assert "Resuming" in printed
     assert "1 done, 1 skipped, 0 failed" in printed
@@ -118,7 +125,7 @@ def test_schedules(choice, expected):
     "line",
     [
         SMALL_FORECAST,
-        f"{SMALL_FORECAST} model=transformer head=gaussian",
+        f"{SMALL_FORECAST} model=transformer head=gaussian dataset.rows=150 task.horizon=4 trainer.epochs=1",
         "task=imputation dataset.rows=400 model=kriging",
     ],
 )

@@ -14,6 +14,7 @@ import wandb
 from tests.helpers import SMALL_FORECAST, result_of, train
 from tsbench.learning.loggers import WandbLogger
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
 QUICK = "model=last_value plots=false logger=wandb hydra.run.dir=run"
 
 

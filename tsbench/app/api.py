@@ -44,12 +44,13 @@ def sweep(
     config_dir: str | Path | None = None,
 ) -> "pd.DataFrame":
     """Run what `tsbench -m` would, and return a row for each job. In a dict, a list holds the values to try."""
+    from tsbench.app.config.classes import named_in
     from tsbench.app.job import Job
     from tsbench.app.job_table import job_table
     from tsbench.app.launch import launch_sweep
 
     words, folder = _command(overrides, data, model, config_dir, sweeping=True)
-    return job_table(launch_sweep(Job(words, folder, data, caller=os.getpid())))
+    return job_table(launch_sweep(Job(words, folder, data, caller=os.getpid(), classes=named_in(words))))
 
 
 def _command(

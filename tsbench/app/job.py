@@ -71,7 +71,7 @@ class Job:
     config_dir: Path | None
     frame: Any = None
     caller: int | None = None  # the process of a program that called from Python, which must be left as it is
-    classes: dict[str, Any] = field(default_factory=given.copy)
+    classes: dict[str, Any] = field(default_factory=dict)  # given in Python, by their `_target_`
     call: str = field(default_factory=secrets.token_hex)  # tells its jobs from earlier ones in the sweep's folder
 
     def __call__(self, config: DictConfig) -> float:

@@ -17,6 +17,7 @@ from tsbench.app.update import Update, read_like
 from tsbench.data.frames import same_kind
 from tsbench.data.reading.file import File
 from tsbench.errors import UserError, suggest
+from tsbench.hardware import reproducibly
 from tsbench.learning.checkpoints import Checkpoints
 from tsbench.learning.loggers import Logger
 from tsbench.models.predictor import Predictor
@@ -131,7 +132,8 @@ class Run:
                 "This run has no known covariates to read from --future; train it with dataset.known=[...]."
             )
         question = Question(self._file(data), samples, _path_or_frame(future))
-        answer = self._parts.task.answer(self._parts.setup.evaluator(predictor), posed, question)
+        with reproducibly(self._parts.device):
+            answer = self._parts.task.answer(self._parts.setup.evaluator(predictor), posed, question)
         if (frame := question.file.frame) is not None:  # names are read as text; numbered ones get their numbers back
             numbered = frame.select_dtypes("integer").columns.intersection(answer.table.select_dtypes("str").columns)
             answer.table = answer.table.astype(frame.dtypes[numbered].to_dict(), errors="ignore")
@@ -169,10 +171,11 @@ class Run:
         output = RunFolder(self.path / "evaluation" / ("best" if self._epoch is None else f"epoch_{self._epoch}"))
         bench = Bench(parts, source, fingerprint, output, Logger())
         problem, calibration = parts.task.pose(read_like(bench, posed), posed), posed.calibration
-        if self._epoch is not None or not calibration:
-            calibration = problem.calibrate(parts.setup.evaluator(predictor))
-        output.path.mkdir(parents=True, exist_ok=True)
-        result = test(bench, problem, predictor, calibration)
+        with reproducibly(parts.device):
+            if self._epoch is not None or not calibration:
+                calibration = problem.calibrate(parts.setup.evaluator(predictor))
+            output.path.mkdir(parents=True, exist_ok=True)
+            result = test(bench, problem, predictor, calibration)
         output.write("scores", result)
         draw_run(output, result)
         print_scores(result)

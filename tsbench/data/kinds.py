@@ -40,6 +40,8 @@ class Panel:
     def of(cls, series: dict[str, np.ndarray], columns: list[str] | None = None, **facts: Any) -> Self:
         values = np.concatenate([np.reshape(part, (len(part), -1)) for part in series.values()]).astype(float)
         bounds = np.cumsum([0, *map(len, series.values())])
+        # Columns that have no name yet (None) are looked for in the file that `predict` is given.
+        facts.setdefault("layout", {"time": None if "times" in facts else [], "id": None if len(series) > 1 else []})
         return cls(values, columns or [str(i) for i in range(values.shape[1])], bounds, list(series), **facts)
 
     @property

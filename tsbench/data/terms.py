@@ -47,8 +47,8 @@ def keys(panel: Panel, rows: np.ndarray, ahead: Any = 0, step: str | None = None
     layout, table = panel.layout, pd.DataFrame()
     if panel.id_cells is not None:
         table = panel.id_cells.loc[panel.ids].iloc[_owners(panel, rows)].reset_index(drop=True)
-    elif layout["id"]:
-        table[layout["id"][0]] = np.array(panel.ids)[_owners(panel, rows)]
+    elif layout["id"] or len(panel.ids) > 1:
+        table[layout["id"][0] if layout["id"] else "series"] = np.array(panel.ids)[_owners(panel, rows)]
     times = later(panel, rows, ahead, step)
     if isinstance(times, pd.DatetimeIndex) and (spellings := layout.get("spellings")):
         codes, distinct = pd.factorize(times)
@@ -56,7 +56,7 @@ def keys(panel: Panel, rows: np.ndarray, ahead: Any = 0, step: str | None = None
             written = distinct.strftime(spelling)
             table[name] = (written.astype(np.int64) if written.str.isdigit().all() else written)[codes]
         return table
-    name = "step"
+    name = "step" if panel.times is None else "datetime"
     if layout["time"]:
         name = layout["time"][0] if len(layout["time"]) == 1 else "datetime"
     if name in panel.columns or name in table:

@@ -45,6 +45,14 @@ def offer(group: str, cls: type) -> str:
     return name
 
 
+def named_in(overrides: list[str]) -> dict[str, Any]:
+    """What a launcher's workers must be sent. What earlier calls gave may be large, or impossible to send."""
+    line = " ".join(overrides)
+    return {
+        target: code for target, code in given.items() if (code.__name__ if isinstance(code, type) else target) in line
+    }
+
+
 def code_of(code: Any) -> bytes:
     """What a function or a class's methods do. One from a notebook has no file to read."""
     members = [code]
