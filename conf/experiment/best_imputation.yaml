@@ -1,6 +1,6 @@
 # @package _global_
-# Kriging.
+# Straight lines and three krigings, blended on validation.
 defaults:
   - override /task: imputation
   - override /dataset: etth1
-  - override /model: kriging
+  - override /model: blend

@@ -6,5 +6,5 @@ defaults:
   - override /model: timesnet
   - override /scheduler: halving
 
-task: {mask_rate: 0.125}
+task: {mask_rate: 0.125, floor: null}
 trainer: {patience: 3}

@@ -114,9 +114,11 @@ def test_trajectory():
 
 
 def test_every_model_reloads_in_a_new_process():
-    tasks = dict.fromkeys(["interpolation", "kriging", "mean"], "imputation") | {"naive2": "short_term_forecast"}
+    tasks = dict.fromkeys(["interpolation", "kriging", "blend", "mean"], "imputation") | {
+        "naive2": "short_term_forecast"
+    }
     tasks |= dict.fromkeys(["pca", "nearest", "best_of"], "anomaly_detection") | dict.fromkeys(
-        ["rocket", "majority"], "classification"
+        ["rocket", "committee", "majority"], "classification"
     )
     tasks["novelty"] = "anomaly_detection"
     expected, brief = {}, "trainer.epochs=1 trainer.batch_size=128 trainer.min_epoch_steps=1"

@@ -43,6 +43,8 @@ ONLY |= {"auto": set()}  # its candidates are composed by Hydra, so it is tested
 ONLY |= {
     "interpolation": {"imputation"},
     "kriging": {"imputation"},
+    "blend": {"imputation"},
+    "committee": {"classification"},
     "rocket": {"classification"},
     "majority": {"classification"},
 }

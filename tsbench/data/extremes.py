@@ -31,9 +31,13 @@ def lone_extremes(panel: Panel, rows: np.ndarray) -> np.ndarray:
     return extreme
 
 
-def without_extremes(panel: Panel, rows: np.ndarray) -> Panel:
-    """With gaps in place of the lone extremes of these rows, which would ruin any fit by squared errors."""
+def without_extremes(panel: Panel, rows: np.ndarray, more_rows: np.ndarray | None = None) -> Panel:
+    """With gaps in place of the lone extremes of these rows, which would ruin any fit by squared errors. Those of
+    `more_rows` go too, but have no say in which of the first rows' values are extreme."""
     extreme = lone_extremes(panel, rows)
+    if more_rows is not None:
+        rest = replace(panel, values=np.where(extreme, np.nan, panel.values))
+        extreme |= lone_extremes(rest, more_rows) & ~rows[:, None]
     if not extreme.any():
         return panel
     row, channel = np.argwhere(extreme)[0]

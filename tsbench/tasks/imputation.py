@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,20 +11,22 @@ from pydantic import Field, PositiveInt
 from tsbench.data import terms
 from tsbench.data.extremes import without_extremes
 from tsbench.data.kinds import Panel
-from tsbench.data.rows import covering, ranges, series_at
-from tsbench.data.scaling import Scaler, Standard
+from tsbench.data.marks import marked_cells
+from tsbench.data.rows import ranges, series_at
+from tsbench.data.scaling import Scaler, Standard, fit_where_sure
 from tsbench.data.splits import Fold, by_shares
-from tsbench.errors import UserError
+from tsbench.errors import UserError, listed
 from tsbench.learning.lesson import Lesson
 from tsbench.models.estimators.interpolation import Interpolation
 from tsbench.samples.masked_windows import MaskedWindows
-from tsbench.samples.windows import Rows, Windows
-from tsbench.scoring.base import EXAMPLES
+from tsbench.samples.windows import Rows
 from tsbench.scoring.evaluator import Evaluator
-from tsbench.scoring.imputation import ImputationScorer, fill_chart
+from tsbench.scoring.fills import Floor, fill_gaps
+from tsbench.scoring.imputation import ImputationScorer, MarkedScorer, gap_charts
 from tsbench.spec import Spec
 from tsbench.tasks import series
-from tsbench.tasks.base import Answer, Posed, Problem, Protocol, Question, Refit, Share, Task
+from tsbench.tasks.base import Answer, Posed, Problem, Protocol, Question, Refit, Share, State, Task
+from tsbench.tasks.gap_scales import scaled_by_first_values, scaled_for_filling
 
 log = logging.getLogger(__name__)
 # The share of a held-out window that must lie in its own part. The reference's windows start in the part before.
@@ -36,6 +39,8 @@ class Imputation(Task):
     mask_rate: Annotated[float, Field(gt=0, lt=1)] = 0.25
     pattern: Literal["scattered", "blocks"] = "scattered"
     block: PositiveInt = 12
+    mask: str | list[str] | None = None
+    floor: Literal["auto"] | float | None = None
     train_fraction: Share = 1.0
     all_arrays: bool = False
     protocol: Protocol = "strict"
@@ -44,43 +49,72 @@ class Imputation(Task):
     target = "window"
 
     def pose(self, data: Panel, like: Posed | None = None) -> Problem:
-        panel = data.with_columns(like.state["layout"]["columns"]) if like else data
+        panel, marked = self._unmarked(data)
         spec = like.spec if like else self._spec(panel)
+        if like:
+            panel = panel.with_columns(like.state["layout"]["columns"])
         whole_fold = by_shares(panel, spec.lookback)
         fold = whole_fold.with_share(self.train_fraction)
         origins = self._origins(panel, fold, spec.lookback)
-        for part in series.PARTS:
-            series.require_observed(panel, fold.rows(part, panel), part)
-        training = fold.rows("training", panel)
-        panel = without_extremes(panel, training)
-        scaler = Scaler.from_state(like.state["scaler"]) if like else Standard().fit(panel, training)
+        rows = [fold.rows(part, panel) for part in series.PARTS]
+        for part, own in zip(series.PARTS[: 3 if marked is None else 2], rows, strict=False):
+            series.require_observed(panel, own, part)
+        panel = without_extremes(panel, rows[0], rows[0] | rows[1])
+        state = like.state if like else self._state(panel, rows[0])
         val_unit, test_unit, notes = series.units_of_scores(Standard(), panel, whole_fold, spec.channels)
-        # A series that training has not seen is scaled by its rows up to the end of the part in hand.
-        scalers = (scaler, scaler.otherwise(val_unit), scaler.otherwise(test_unit))
-        shared = Rows(panel, scaler.filled(), spec)
-        rows = [Rows(panel, each.filled(), spec) if np.isnan(scaler.mean).any() else shared for each in scalers]
-        train, val, test = (self._windows(rows[part], spec, origins[part], seed=part) for part in range(3))
-        tested = len(np.unique(series_at(panel, origins[2] - 1)))
-        blocks = {"block": self.block} if self.pattern == "blocks" else {}
-        return Problem(
-            Lesson(spec, train, ImputationScorer(val, val_unit), "mse", "mse"),
-            like.state if like else series.state_of(panel, scaler),
-            ImputationScorer(test, test_unit, self.all_arrays),
+        train, val, test = self._windows(panel, state, spec, origins, list(np.logical_or.accumulate(rows)))
+        floor = _floor_in(state)
+        problem = Problem(
+            Lesson(spec, train, ImputationScorer(val, val_unit, floor), "mse", "mse"),
+            state,
+            ImputationScorer(test, test_unit, floor, self.all_arrays),
             ("mse", "mae", "crps", "coverage_90"),
             {"interpolation": Interpolation(spec)},
-            {"window": spec.lookback, "mask_rate": self.mask_rate} | blocks,
-            tested_series=tested,
-            notes=series.tell_split(panel, fold, tested) + notes,
+        )
+        if marked is not None:
+            return self._testing_marked(problem, data.with_columns(panel.columns), marked, test_unit)
+        tested = len(np.unique(series_at(panel, origins[2] - 1)))
+        blocks = {"block": self.block} if self.pattern == "blocks" else {}
+        setting = {"window": spec.lookback, "mask_rate": self.mask_rate} | blocks
+        return replace(
+            problem, setting=setting, tested_series=tested, notes=series.tell_split(panel, fold, tested) + notes
         )
 
     def pose_whole(self, data: Panel, tested: Problem) -> Refit:
-        fold = by_shares(data, tested.spec.lookback).whole().with_share(self.train_fraction)
-        training = fold.rows("training", data)
-        panel = without_extremes(data, training)
-        scaler = Standard().fit(panel, training)
-        origins = ranges(fold.start + tested.spec.lookback, fold.end + 1)
-        train = self._windows(Rows(panel, scaler.filled(), tested.spec), tested.spec, origins, seed=0)
-        return Refit(replace(tested.lesson, train=train), series.state_of(panel, scaler))
+        panel, spec = data.with_columns(tested.state["layout"]["columns"]), tested.spec
+        fold = by_shares(panel, spec.lookback).whole().with_share(self.train_fraction)
+        training = fold.rows("training", panel)
+        panel = without_extremes(panel, training)
+        state = self._state(panel, training)
+        (train,) = self._windows(panel, state, spec, [ranges(fold.start + spec.lookback, fold.end + 1)], [training])
+        return Refit(replace(tested.lesson, train=train), state)
+
+    def _unmarked(self, data: Panel) -> tuple[Panel, np.ndarray | None]:
+        """With gaps for the cells that the user marked, wherever they lie, so that nothing is learned from them."""
+        if not self.mask:
+            return data, None
+        panel, marked = marked_cells(data, [self.mask] if isinstance(self.mask, str) else self.mask)
+        return replace(panel, values=np.where(marked, np.nan, panel.values)), marked
+
+    def _testing_marked(self, problem: Problem, panel: Panel, marked: np.ndarray, unit: Scaler) -> Problem:
+        shown = replace(panel, values=np.where(marked, np.nan, panel.values))
+        scaler, _ = scaled_for_filling(Scaler.from_state(problem.state["scaler"]), shown)
+        channels = listed(compress(panel.columns, marked.any(0)))
+        return replace(
+            problem,
+            test=MarkedScorer(problem.test.samples, panel, marked, scaler, unit, _floor_in(problem.state)),
+            setting={"window": problem.spec.lookback},
+            tested_series=len(np.unique(panel.series_of_row[marked.any(1)])),
+            notes=[f"The test is the {marked.sum():,} cells that task.mask marks in {channels}; see marked.csv."],
+        )
+
+    def _state(self, panel: Panel, training: np.ndarray) -> State:
+        _, scaler = fit_where_sure(Standard(), panel, training)
+        if self.floor == "auto":
+            floor = [None if negative else 0 for negative in (panel.values[training] < 0).any(0)]
+        else:
+            floor = [self.floor] * len(panel.columns)
+        return series.state_of(panel, scaler) | {"floor": floor, "floor_is_guess": self.floor == "auto"}
 
     def _spec(self, panel: Panel) -> Spec:
         length, channels = self.lookback or max(2, min(96, int(panel.lengths.max()) // 10)), len(panel.columns)
@@ -106,30 +140,28 @@ class Imputation(Task):
             )
         return origins
 
-    def _windows(self, rows: Rows, spec: Spec, origins: np.ndarray, seed: int) -> MaskedWindows:
-        """Seed 0 is training's, whose masks are drawn afresh each time."""
-        block = self.block if self.pattern == "blocks" else 1
-        return MaskedWindows(rows, spec, origins, self.mask_rate, block, seed, fixed=seed > 0)
+    def _windows(
+        self, panel: Panel, state: State, spec: Spec, origins: list[np.ndarray], rows_so_far: list[np.ndarray]
+    ) -> list[MaskedWindows]:
+        """For each part. The first is training, whose masks are drawn afresh each time."""
+        trained, block = Scaler.from_state(state["scaler"]), self.block if self.pattern == "blocks" else 1
+        shared, windows = Rows(panel, trained.filled(), spec), []
+        for seed, (ends, so_far) in enumerate(zip(origins, rows_so_far, strict=True)):
+            scaler, spared = scaled_by_first_values(trained, panel, so_far, max(2, spec.lookback // 2))
+            rows = Rows(panel, scaler, spec) if spared.any() else shared
+            windows.append(MaskedWindows(rows, spec, ends, self.mask_rate, block, seed, seed > 0, spared))
+        return windows
 
     def answer(self, evaluate: Evaluator, posed: Posed, question: Question) -> Answer:
-        table, spec, length = question.file.table(), posed.spec, posed.spec.lookback
+        table = question.file.table()
         panel = question.file.panel(table, posed.state["layout"])
         terms.require_same_step(panel, posed.state)
-        series.require_rows(panel, length)
-        gaps = np.isnan(panel.values)
-        own = Standard().fit(panel, np.ones(len(gaps), bool))
-        scaler = Scaler.from_state(posed.state["scaler"]).for_series(panel.ids).otherwise(own).filled()
-        ends = covering(panel.bounds[:-1], panel.bounds[1:], length, max(1, length // 2))
-        # Where windows overlap, the one with more context on both sides counts for more.
-        weight = np.minimum(np.arange(length) + 1, length - np.arange(length))[:, None]
-        total, weights = np.zeros(gaps.shape), np.zeros((len(gaps), 1))
-        for batch, prediction in evaluate(Windows(Rows(panel, scaler, spec), spec, ends)):
-            for end, window in zip(ends[batch.rows.numpy()], prediction.point.numpy(), strict=True):
-                total[end - length : end] += window * weight
-                weights[end - length : end] += weight
-        filled = np.where(gaps, scaler.at(panel.series_of_row).restore(total / weights), np.nan)
-        charts = []
-        for channel in np.flatnonzero(gaps.any(0))[:EXAMPLES]:
-            start = int(ends[np.searchsorted(ends, gaps[:, channel].argmax(), "right")]) - length
-            charts.append(fill_chart(panel, start, filled[start : start + length], channel))
-        return Answer(terms.completed(table, panel, filled), charts)
+        scaler, unknown = scaled_for_filling(Scaler.from_state(posed.state["scaler"]), panel)
+        filled = fill_gaps(evaluate, panel, scaler, _floor_in(posed.state))
+        filled[unknown[panel.series_of_row]] = np.nan
+        return Answer(terms.completed(table, panel, filled), gap_charts(panel, filled, posed.spec.lookback))
+
+
+def _floor_in(state: State) -> Floor:
+    """Runs of format 1 have none."""
+    return Floor(state.get("floor", [None]), state.get("floor_is_guess", False))

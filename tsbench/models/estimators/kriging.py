@@ -1,87 +1,155 @@
-"""Kriging: the mean of a Gaussian over a whole window, steps by channels, given the observed cells.
+"""Kriging: the mean of a Gaussian over steps by channels, given the observed cells.
 
-The covariance comes from training windows. Many channels are split into groups of correlated ones, which keeps
-each covariance under MAX_CELLS on a side.
+The covariance of `span` steps comes from the training rows. Many channels are split into groups of correlated ones.
 """
 
+from functools import cache
+from typing import Annotated, NamedTuple
+
 import torch
+from pydantic import Field, PositiveInt
 from torch import Tensor
 from torch.nn import functional as F
 
 from tsbench.models.base import Estimator
+from tsbench.models.filling.markov import Markov
+from tsbench.models.filling.trials import trials
+from tsbench.models.layers.gaps import interpolate
+from tsbench.progress import with_progress
 from tsbench.spec import Fitting, Inputs, Samples, Spec, batch_size_for
 
-MAX_CELLS = 1100
-MAX_WINDOWS = 20_000
-NUGGETS = (1e-4, 1e-3, 1e-2, 1e-1)  # variance added to every cell; validation chooses
-SYSTEM_CELLS = 2**21  # numbers in the linear systems that are solved at once
+STRETCHES = 40_000  # of `span` rows, evenly spread, that the covariance is taken from
+CLUSTERED = 2000  # channels that are sorted by likeness at once
+JUDGED_CHANNELS, TRIAL_CELLS = 64, 100_000
+NUMBERS_AT_ONCE = 2**22
+CHOICES = {"walk": (0.003, 0.03, 0.3, 3.0, 30.0), "apart": (0.0, 0.03, 0.3, 1.0), "level": (0.0, 10.0)}
+
+
+class Prior(NamedTuple):
+    """How far the covariance of the training rows is trusted. Validation chooses."""
+
+    walk: float = 0.03  # how much of a random walk each channel gains, which pulls fills towards straight lines
+    apart: float = 0.0  # the share of the covariance between channels that is left out
+    level: float = 0.0  # the variance of a level of each channel's own, which frees fills from the training level
+
+
+NUMBERS = 2**23  # in the precision of all groups; where channels are many, groups are smaller
 
 
 class Kriging(Estimator):
     targets = ("window",)
     order: Tensor
     precision: Tensor
+    prior: Tensor
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, span: Annotated[int, Field(ge=2)] | None = None, cells: PositiveInt = 1100) -> None:
+        """A step depends on the `span` - 1 before it, or on half a window if that is less; with None, on the whole
+        window. A group has up to `cells` in a span."""
         super().__init__(spec)
         self.require_hidden_targets(True)
-        self.groups = -(-spec.channels // max(1, MAX_CELLS // spec.lookback))
-        self.size = -(-spec.channels // self.groups)
-        cells = self.size * spec.lookback
+        if span is None:
+            span, size = spec.lookback, cells // spec.lookback
+        else:
+            span = min(span, max(2, (spec.lookback + 1) // 2))
+            size = min(cells // span, NUMBERS // (spec.channels * (2 * span) ** 2))
+        self.groups = -(-spec.channels // max(1, size))
+        self.markov = Markov(-(-spec.channels // self.groups), span, min(spec.lookback, 2 * span - 1))
+        self.any_length = self.markov.steps == 2 * span - 1
+        side = self.markov.size * self.markov.steps
         self.register_buffer("order", torch.arange(spec.channels))
-        self.register_buffer("precision", torch.zeros(self.groups, cells, cells))
+        self.register_buffer("precision", torch.zeros(self.groups, side, side))
+        self.register_buffer("prior", torch.tensor(Prior()))
 
-    def _grouped(self, x: Tensor, padding: float = 0) -> Tensor:
-        """[B, L, C] -> [groups, B, cells]"""
-        padded = F.pad(x[..., self.order].float(), (0, self.groups * self.size - self.spec.channels), value=padding)
-        return padded.unflatten(2, (self.groups, -1)).permute(2, 0, 1, 3).flatten(2)
+    def _grouped(self, x: Tensor) -> Tensor:
+        """[B, L, C] -> [groups, B, cells] on the CPU"""
+        padded = F.pad(x.cpu()[..., self.order.cpu()], (0, self.groups * self.markov.size - self.spec.channels))
+        return padded.unflatten(2, (self.groups, -1)).permute(2, 0, 1, 3).flatten(2).contiguous()
 
     def fit(self, data: Fitting) -> None:
-        if self.groups > 1:
-            self.order = self._similar_channels_together(data.train)
-        products, pairs = torch.zeros_like(self.precision), torch.zeros_like(self.precision)
-        for inputs, target, mask, _ in data.train.batches(batch_size_for(self.spec), MAX_WINDOWS):
-            x, known = self._grouped(target), self._grouped(inputs.observed | mask, 1)
-            products.baddbmm_(x.mT, x)
-            pairs += len(target) if known.all() else known.mT @ known
-        variances, axes = torch.linalg.eigh((products / pairs.clamp(min=1)).cpu().double())
-        # With gaps the estimate is not positive definite, and its most negative variance gauges its noise.
-        variances = torch.maximum(variances, -variances[:, :1])
+        if 1 < self.markov.size < self.spec.channels:
+            self.order.copy_(_similar_channels_together(data.train, self.spec))
+        covariance = self._covariance(data.train)
+        self.prior.copy_(torch.tensor(self._best_prior(covariance, data.val)))
+        self._set_precision(covariance)
 
-        def error(nugget: float) -> float:
-            self.precision.copy_(axes / (variances[:, None] + nugget) @ axes.mT)
-            return data.error(self)
+    def refit(self, data: Fitting) -> None:
+        self._set_precision(self._covariance(data.train))
 
-        error(min(NUGGETS, key=error))
+    def _covariance(self, train: Samples) -> Tensor:
+        """[groups, span × size, span × size]. A stretch counts for less the more gaps it has, which are interpolated,
+        and the wilder it is, or a few spikes would decide."""
+        size, span, _ = self.markov
+        in_window = self.spec.lookback - span + 1
+        windows = min(STRETCHES // in_window, 3 * len(train) // in_window) + 8
+        at_once = max(1, NUMBERS_AT_ONCE // (in_window * span * self.spec.channels))
+        products = torch.zeros(self.groups, span * size, span * size, dtype=torch.double)
+        total = torch.zeros(self.groups, 1, 1, dtype=torch.double)
+        batches = with_progress(train.batches(at_once, windows), -(-min(windows, len(train)) // at_once), "Covariance")
+        for inputs, target, mask, _ in batches:
+            known = inputs.observed | mask
+            gaps = self._grouped(~known).unflatten(2, (-1, size)).sum(3).unfold(2, span, 1).sum(3)
+            weight = 1 / (1 + gaps.flatten(1)[..., None].double())
+            stretches = self._grouped(interpolate(target, known)).double().unfold(2, span * size, size)
+            stretches = stretches.flatten(1, 2)
+            unrest = (stretches[..., size:] - stretches[..., :-size]).square_().mean(2, keepdim=True)
+            usual = unrest.median(1, keepdim=True).values.clamp(min=0.01 * unrest.mean(1, keepdim=True) + 1e-9)
+            weight /= (1 + unrest / usual).sqrt()
+            stretches = stretches * weight
+            products.baddbmm_(stretches.mT, stretches)
+            total += weight.square().sum(1, keepdim=True)
+        return products.div_(total)
 
-    def _similar_channels_together(self, train: Samples) -> Tensor:
-        from scipy.cluster import hierarchy
+    def _with_prior(self, covariance: Tensor, prior: Prior) -> Tensor:
+        size, span, _ = self.markov
+        own = covariance.view(-1, span, size, span, size).diagonal(dim1=2, dim2=4)  # [groups, span, span, size]
+        change = (own[:, 0, 0] + own[:, 1, 1] - 2 * own[:, 0, 1])[:, None, None].clamp(min=1e-6)
+        steps = torch.arange(span)
+        wandering = (span - (steps[:, None] - steps).abs()) / 2
+        added = prior.apart * own + prior.walk * change * wandering[..., None] + prior.level
+        return (1 - prior.apart) * covariance + torch.diag_embed(added, dim1=2, dim2=4).reshape(covariance.shape)
 
-        changes = torch.cat([batch.target.diff(dim=1).flatten(0, 1) for batch in train.batches(50, 50)])
-        distance = 1 - changes.T.corrcoef().nan_to_num(0).abs().cpu()
-        tree = hierarchy.linkage(
-            distance[tuple(torch.triu_indices(len(distance), len(distance), 1))].clamp(min=0), "average"
-        )
-        return torch.as_tensor(hierarchy.leaves_list(tree)).to(self.order)
+    def _best_prior(self, covariance: Tensor, val: Samples) -> Prior:
+        some = slice(None, None, -(-self.spec.channels // JUDGED_CHANNELS))
+        inputs, target, mask, _ = trials(val, self.spec, TRIAL_CELLS, most_windows=150)
+        cells = (interpolate(inputs.values, inputs.observed), ~inputs.observed, target, mask)
+        guess, hidden, truth, scored = (self._grouped(x)[some].contiguous() for x in cells)
+
+        @cache
+        def error(prior: Prior) -> float:
+            precision = self.markov.precision(self._with_prior(covariance[some], prior))
+            misses = ((self.markov.condition(precision, guess, hidden) - truth) * scored).square().sum((0, 2))
+            return float(misses.sqrt().sum())  # or the longest gaps would decide alone
+
+        best = Prior()
+        for name in ("level", "apart", "walk"):
+            best = min((best._replace(**{name: value}) for value in CHOICES[name]), key=error)
+        return best
+
+    def _set_precision(self, covariance: Tensor) -> None:
+        at_once = max(1, NUMBERS_AT_ONCE // self.precision[0].numel())
+        for precision, part in zip(self.precision.split(at_once), covariance.split(at_once), strict=True):
+            precision.copy_(self.markov.precision(self._with_prior(part, Prior(*self.prior.tolist()))))
 
     def forward(self, inputs: Inputs) -> Tensor:
-        values, hidden = self._grouped(inputs.values), self._grouped(~inputs.observed) > 0
-        for precision, x, unknown in zip(self.precision, values, hidden, strict=True):
-            most = int(unknown.sum(1).max())
-            for rows in torch.arange(len(x) if most else 0, device=x.device).split(
-                1 + SYSTEM_CELLS // max(1, most) ** 2
-            ):
-                x[rows] = _condition(precision, x[rows], unknown[rows], most)
-        windows = values.unflatten(2, (self.spec.lookback, -1)).permute(1, 2, 0, 3).flatten(2)
-        return windows[..., self.order.argsort()]
+        return self.improve(interpolate(inputs.values, inputs.observed), inputs.observed)
+
+    def improve(self, guess: Tensor, observed: Tensor) -> Tensor:
+        """The answer does not depend on the guess for the hidden cells, but a close one keeps rounding small."""
+        with torch.autocast("cpu", enabled=False):
+            values = self.markov.condition(self.precision.cpu(), self._grouped(guess), self._grouped(~observed))
+        windows = values.unflatten(2, (guess.shape[1], -1)).permute(1, 2, 0, 3).flatten(2)
+        return windows.to(guess.device)[..., self.order.argsort()]
 
 
-def _condition(precision: Tensor, x: Tensor, hidden: Tensor, most: int) -> Tensor:
-    """Solve P_hh x_h = -P_ho x_o. Windows with fewer hidden cells are padded with the identity."""
-    cells = hidden.byte().argsort(dim=1, descending=True, stable=True)[:, :most]
-    real = hidden.gather(1, cells)
-    system = precision.flatten().take(cells[:, :, None] * len(precision) + cells[:, None])
-    system *= real[:, :, None] & real[:, None]
-    system.diagonal(dim1=1, dim2=2).add_(~real)
-    pull = -(x @ precision).gather(1, cells) * real
-    return x.scatter_add(1, cells, torch.linalg.solve(system, pull))
+def _similar_channels_together(train: Samples, spec: Spec) -> Tensor:
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    batches = train.batches(batch_size_for(spec), 1 + 2000 // spec.lookback)
+    changes = torch.cat([interpolate(x, inputs.observed | mask).diff(dim=1).cpu() for inputs, x, mask, _ in batches])
+    order = []
+    for channels in torch.arange(spec.channels).tensor_split(-(-spec.channels // CLUSTERED)):
+        distance = 1 - changes.flatten(0, 1)[:, channels].T.corrcoef().nan_to_num(0).abs()
+        tree = hierarchy.linkage(squareform(distance.clamp(min=0).numpy(), checks=False), "average")
+        order.append(channels[hierarchy.leaves_list(tree)])
+    return torch.cat(order)

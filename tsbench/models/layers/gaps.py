@@ -30,5 +30,13 @@ def interpolate(values: Tensor, observed: Tensor) -> Tensor:
         return values
     before, after = _nearest_observed(observed)
     steps = torch.arange(values.shape[1], device=values.device)[:, None]
-    share = (steps - before) / (after - before).clamp(min=1)
+    share = (steps - before).to(values.dtype) / (after - before).clamp(min=1)
     return torch.lerp(values.gather(1, before), values.gather(1, after), share)
+
+
+def distance_to_observed(observed: Tensor) -> Tensor:
+    """Steps from each cell to the nearest observed one of its channel; infinite where there is none."""
+    before, after = _nearest_observed(observed)
+    steps = torch.arange(observed.shape[1], device=observed.device)[:, None]
+    distance = torch.minimum((steps - before).abs(), (after - steps).abs())
+    return torch.where(observed.any(1, keepdim=True), distance, torch.inf)

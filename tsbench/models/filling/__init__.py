@@ -1,0 +1,1 @@
+"""What the models that fill gaps are made of."""
