@@ -1,4 +1,5 @@
 import json
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -104,3 +105,27 @@ def test_only_code_that_a_job_computes_with_reruns_it(edited, counts, monkeypatc
     monkeypatch.setattr(Path, "read_bytes", lambda file: read_bytes(file) + b"EDITED = True" * (file == path))
     monkeypatch.setattr(identity, "_code_of", identity._code_of.__wrapped__)
     assert (identity.code_hash(named) != before) == counts
+
+
+def test_a_users_code_counts_with_what_it_imports_and_not_with_what_else_was_loaded(own_imports, monkeypatch):
+    files = {"one.py": "from parts.layers import SIZE", "parts/__init__.py": "", "parts/sizes.py": "SIZE = 1"}
+    write(files | {"parts/layers.py": "from .sizes import *", "other.py": ""})
+    monkeypatch.syspath_prepend(Path.cwd())
+    import_module("one")
+    before = identity.code_hash(["one.Model"])
+    import_module("other")
+    assert identity.code_hash(["one.Model"]) == before
+    write({"parts/sizes.py": "SIZE = 2"})
+    assert identity.code_hash(["one.Model"]) != before
+
+
+def test_predict_writes_through_a_link_and_keeps_the_picture_off_the_answer(cli):
+    sales(100).to_csv("f.csv", index=False)
+    cli(f"{QUICK} dataset=file dataset.path=f.csv task.horizon=3")
+    write({"target.csv": "old"})
+    Path("link.csv").symlink_to("target.csv")
+    assert "would overwrite the answer" in cli("predict run f.csv -o link.csv --plot target.csv", status=1)
+    assert Path("target.csv").read_text() == "old"
+    cli("predict run f.csv -o link.csv")
+    assert Path("link.csv").is_symlink()
+    assert len(pd.read_csv("target.csv")) == 3

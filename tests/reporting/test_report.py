@@ -1,3 +1,5 @@
+import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -8,13 +10,14 @@ from tests.helpers import result_of, sales, sample_file
 SWEEP = Path("multirun_outputs/sweep")
 
 
-def test_the_report_pools_seeds_and_nothing_else(cli):
+def test_the_report_pools_seeds_and_nothing_else(cli, monkeypatch):
+    monkeypatch.setattr("tsbench.reporting.report.DRAWN_SECTIONS", 1)
     name = "<b>=50%&|_{x}.csv"
     sales(200).to_csv(name, index=False)
     line = (
         "-m dataset=file model=last_value,dlinear task.horizon=3,5 seed=0,1 trainer.epochs=1 protocol=strict,published"
     )
-    cli(line, f"dataset.path='{name}'")
+    cli(line, "trainer.min_epoch_steps=1", "trainer.refit=false", f"dataset.path='{name}'")
     table = pd.read_csv(SWEEP / "report/report.csv")
     assert (len(table), set(table.n)) == (8, {2})
     results = [result_of(path.parent) for path in SWEEP.glob("*dlinear*protocol_strict*/result.json")]
@@ -26,6 +29,17 @@ def test_the_report_pools_seeds_and_nothing_else(cli):
     assert "<b>" not in page
     assert all(text in page for text in ("&lt;b&gt;", "Is the gap real?", "data:image/png"))
     assert r"50\%\&\textbar{}\_\{x\}" in latex
+
+
+def test_only_a_change_of_code_is_called_one(cli, no_pictures):
+    line = "-m model=last_value dataset.rows=300 task.horizon=4 head=point,gaussian"
+    assert "versions of the code" not in cli(line)
+    (job,) = SWEEP.glob("head_point*")
+    result = result_of(job)
+    result["hashes"]["code"] = "edited"
+    shutil.copytree(job, SWEEP / "copy")
+    (SWEEP / "copy/result.json").write_text(json.dumps(result))
+    assert "versions of the code" in cli(f"report {SWEEP}")
 
 
 def test_trajectories_are_compared_by_window_and_only_at_one_look_back(cli, monkeypatch):

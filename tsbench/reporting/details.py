@@ -62,11 +62,17 @@ def blend_table(section: Section) -> Table | None:
 
 
 def code_warnings(sections: list[Section]) -> list[str]:
+    """A run's code hash covers the classes that it names, so only runs that name the same should share it."""
     for section in sections:
-        versions = {(variant.result["model"], variant.config["code"]) for variant in section.variants}
-        if len(versions) > len({model for model, _ in versions}):
+        versions = {(_classes(variant), variant.config["code"]) for variant in section.variants}
+        if len(versions) > len({classes for classes, _ in versions}):
             return ["These runs come from different versions of the code. Run the whole sweep again to renew them."]
     return []
+
+
+def _classes(variant: Variant) -> frozenset[str]:
+    named = (value for key, value in variant.config.items() if "_target_" in key or "_target_" in str(value))
+    return frozenset([variant.result["model"], *named])
 
 
 def records(sections: list[Section], gaps: dict[Contest, Gap]) -> list[dict[str, Any]]:

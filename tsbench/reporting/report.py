@@ -1,5 +1,6 @@
 """`tsbench report`: Markdown, CSV, LaTeX and one self-contained HTML page."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -49,7 +50,7 @@ def write_report(folders: list[Path]) -> None:
     for part in parts:
         if not part.summary:
             for table in part.tables:
-                print_in_terminal(table)
+                print_in_terminal(replace(table, notes=[]) if part.is_aside else table)  # legends are for the page
     print(f"\nReport of {len(entries)} {'run' if len(entries) == 1 else 'runs'}: {target / 'report.html'}")
 
 

@@ -1,9 +1,11 @@
 """Hashes that say whether two runs are the same run."""
 
+import ast
 import hashlib
 import json
 import re
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -82,27 +84,43 @@ def _is_in_a_file(target: str) -> bool:
 
 
 def _users_files(modules: set[str]) -> set[Path]:
-    """The files of these modules, and of the modules that were imported from beside them."""
-    files, roots = set(), set()
+    """The files of these modules, and of those that they import from beside them."""
+    files: set[Path] = set()
     for name in modules:
         file = getattr(sys.modules.get(name), "__file__", None)
         if file and not name.startswith("torch.") and Path(file).is_file():
-            files.add(Path(file))
             depth = name.count(".") + (Path(file).stem == "__init__")
-            roots.add(Path(file).parents[depth])
-    for root in roots:
-        if root.name != "site-packages":
-            files |= _imported_from(root)
+            root = Path(file).parents[depth]
+            files |= {Path(file)} if root.name == "site-packages" else _with_imports(Path(file), root)
     return files
 
 
-def _imported_from(root: Path) -> set[Path]:
-    files = set()
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")  # asking a lazy module itself would load it
-        if not isinstance(file, str) or not file.startswith(str(root)) or name.partition(".")[0] == "tsbench":
+def _with_imports(first: Path, root: Path) -> set[Path]:
+    """Read from the source, as what a process has imported depends on the jobs that it ran before."""
+    waiting, found = [first], set()
+    while waiting:
+        file = waiting.pop()
+        if file.is_file() and file not in found:
+            found.add(file)
+            for folder, name in _imports_in(file, root):
+                for part in name.split("."):
+                    folder /= part
+                    waiting += [folder / "__init__.py", folder.parent / f"{part}.py"]
+    return found
+
+
+def _imports_in(file: Path, root: Path) -> Iterator[tuple[Path, str]]:
+    """Each name that may be a module of the user's, with the folder from which it starts."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # a compiled module, or one that is being edited
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            folder, names = root, [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            folder = file.parents[node.level - 1] if node.level else root
+            names = [f"{node.module}.{alias.name}" if node.module else alias.name for alias in node.names]
+        else:
             continue
-        beside = root.joinpath(*name.split("."))
-        if Path(file) in (beside.with_suffix(".py"), beside / "__init__.py"):
-            files.add(Path(file))
-    return files
+        yield from ((folder, name) for name in names if name.partition(".")[0] != "tsbench")
