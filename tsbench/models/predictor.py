@@ -99,7 +99,7 @@ class Network(Predictor):
         else:
             self.backbone.fit(data)
         if self.effect:
-            self.effect.fit(data.train)
+            self.effect.fit(data.train, None if again else data.val)
         self.least_scale.zero_()  # a refit starts with the earlier one, which `encode` would apply
         self.least_scale.fill_(least_scale(self.encode, data, self.spec))
         self.head.fit(self._standardised_targets(data))

@@ -9,7 +9,6 @@ static covariates then correct what is left, for each step ahead.
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -50,7 +49,7 @@ class Ridge(Estimator):
         self.register_buffer("profile", torch.zeros(spec.season, spec.channels))
         self.covariates, self.past = Covariates(spec), PastPooling(spec)
         self.context_size = self.past.size + self.covariates.static.size
-        self.effect = ShrunkRegression(self.covariates.known.size, spec.outputs, rows_a_window=spec.horizon)
+        self.effect = ShrunkRegression(self.covariates.regressor_count, spec.outputs, rows_a_window=spec.horizon)
         self.correction = ShrunkRegression(self.context_size, spec.horizon * spec.outputs)
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -87,7 +86,7 @@ class Ridge(Estimator):
         profile = None if inputs.phase is None else self.profile[self._phases(inputs.phase)]
         if inputs.known is None:
             return profile
-        effect = self._on_targets(self.effect(self.covariates.known(inputs.known)))
+        effect = self._on_targets(self.effect(self.covariates.regressors(inputs)))
         return effect if profile is None else profile + effect
 
     def _phases(self, phase: Tensor) -> Tensor:
@@ -148,10 +147,9 @@ class Ridge(Estimator):
 
     def _batches(self, samples: Samples, at_most: int) -> Iterator[Batch]:
         """Fewer and smaller where the known covariates have many features."""
-        spec, features = self.spec, self.covariates.known.size
+        spec, features = self.spec, self.covariates.regressor_count
         affordable = MAX_KNOWN_CELLS // max(1, features * (spec.lookback + spec.horizon))
-        size = batch_size_for(replace(spec, channels=spec.channels + features))
-        return samples.batches(size, 1 + min(at_most, affordable))
+        return samples.batches(self.covariates.batch_size, 1 + min(at_most, affordable))
 
     def _moments(self, samples: Samples, known: bool) -> Moments:
         return Moments(self._map_rows(samples, known), self.spec.lookback, self.spec.horizon)
@@ -173,7 +171,7 @@ class Ridge(Estimator):
         spec = self.spec
         for inputs, target, mask, _ in self._batches(samples, MAX_EFFECT_ROWS // spec.horizon):
             window, removed = (part[..., -spec.outputs :] for part in self.adjust(inputs._replace(known=None)))
-            past, future = self.covariates.known(inputs.known).split([spec.lookback, spec.horizon], 1)
+            past, future = self.covariates.regressors(inputs).split([spec.lookback, spec.horizon], 1)
             observed = inputs.observed[..., -spec.outputs :].any(-1, keepdim=True)
             past, mean = _centred(past, observed.expand_as(past))
             missed = future - mean - self._mapped(past), target - removed - self._mapped(window)

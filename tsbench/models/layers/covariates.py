@@ -1,12 +1,17 @@
 """Known and static covariates as features, and the one path by which any network uses them."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tsbench.masks import masked
+from tsbench.models.regression.moments import Rows
+from tsbench.models.regression.shrunk import ShrunkRegression
 from tsbench.spec import Covariate, Inputs, Samples, Spec, batch_size_for
 
 MAX_ONE_HOT_PERIOD = 24  # longer cycles of the calendar become a few waves
@@ -14,6 +19,7 @@ HARMONICS = 3
 FAR = 10  # deviations; a value beyond is taken as this far, so that it cannot carry a forecast away
 WINDOWS_SEEN = 2000
 WIDTH = 64
+MAX_PRODUCTS = 128  # of known and static features; with more, a regression takes the known ones alone
 
 
 class CovariateEncoder(nn.Module):
@@ -68,6 +74,12 @@ class Covariates(nn.Module):
         self.spec = spec
         self.known, self.static = CovariateEncoder(spec.known), CovariateEncoder(spec.static)
         self.size = self.known.size + self.static.size
+        given = [not covariate.calendar for covariate in spec.known]
+        self.multiplied = np.flatnonzero(np.repeat(given, self.known.sizes)).tolist()
+        if not 0 < len(self.multiplied) * self.static.size <= MAX_PRODUCTS:
+            self.multiplied = []
+        self.regressor_count = self.known.size + len(self.multiplied) * self.static.size
+        self.batch_size = batch_size_for(replace(spec, channels=spec.channels + self.regressor_count))
 
     def fit(self, train: Samples) -> None:
         known, static = [], []
@@ -91,10 +103,23 @@ class Covariates(nn.Module):
             features.append(self.static(inputs.static)[:, None].expand(-1, steps, -1))
         return torch.cat(features, -1)
 
+    def regressors(self, inputs: Inputs) -> Tensor:
+        """[B, L + H, regressor_count] the known features, and the user's among them times each static one: a
+        promotion may do more for one kind of item."""
+        known = self.known(inputs.known)
+        if not self.multiplied:
+            return known
+        products = known[..., self.multiplied, None] * self.static(inputs.static)[:, None, None]
+        return torch.cat([known, products.flatten(2)], -1)
+
 
 class CovariateEffect(nn.Module):
     """What the covariates add to each target at each step. It is taken out of the window before a backbone reads it,
-    and added to the backbone's forecast: a regression whose errors the backbone models. It starts at zero."""
+    and added to the backbone's forecast: a regression whose errors the backbone models.
+
+    Its linear part is solved in closed form, as a few hundred gradient steps reach only a fraction of a large
+    effect. What is learned on top of that starts at zero.
+    """
 
     ahead: Tensor
 
@@ -102,6 +127,7 @@ class CovariateEffect(nn.Module):
         super().__init__()
         self.spec = spec
         self.covariates = Covariates(spec)
+        self.linear = ShrunkRegression(self.covariates.regressor_count, spec.outputs, rows_a_window=spec.horizon)
         # A static covariate could shift nothing without knowing the step: what it adds to the past is taken out again.
         ahead = F.pad(torch.arange(1, spec.horizon + 1) / spec.horizon, (spec.lookback, 0))
         self.register_buffer("ahead", ahead[None, :, None], persistent=False)
@@ -109,13 +135,29 @@ class CovariateEffect(nn.Module):
         self.effect = nn.Linear(self.covariates.size + WIDTH, spec.outputs, bias=False)
         nn.init.zeros_(self.effect.weight)
 
-    def fit(self, train: Samples) -> None:
+    def fit(self, train: Samples, val: Samples | None) -> None:
+        """Without `val`, what validation chose before is kept."""
         self.covariates.fit(train)
+        if self.spec.known:
+            self.linear.fit(self._changes(train), None if val is None else self._changes(val))
+
+    def _changes(self, samples: Samples) -> Iterator[Rows]:
+        """A row for each window and step ahead. Changes from the step before are free of levels and trends."""
+        spec = self.spec
+        latest = (slice(None), slice(-1, None), slice(-spec.outputs, None))
+        for inputs, target, mask, _ in samples.batches(self.covariates.batch_size, WINDOWS_SEEN):
+            regressors = self.covariates.regressors(inputs)[:, spec.lookback - 1 :]
+            values, seen = torch.cat([inputs.values[latest], target], 1), torch.cat([inputs.observed[latest], mask], 1)
+            changes = regressors.diff(dim=1), values.diff(dim=1), seen[:, 1:] & seen[:, :-1]
+            yield Rows(*(part.flatten(0, 1) for part in changes))
 
     def forward(self, inputs: Inputs) -> tuple[Inputs, Tensor]:
         """The inputs without the effect, and the effect on the horizon [B, H, O]."""
         spec, features = self.spec, self.covariates(inputs)
         hidden = F.gelu(self.hidden(torch.cat([features, self.ahead.expand(len(features), -1, -1)], -1)))
-        past, future = self.effect(torch.cat([features, hidden], -1)).float().split([spec.lookback, spec.horizon], 1)
+        effect = self.effect(torch.cat([features, hidden], -1))
+        if spec.known:
+            effect = effect + self.linear(self.covariates.regressors(inputs))
+        past, future = effect.float().split([spec.lookback, spec.horizon], 1)
         adjusted = inputs.values - F.pad(past, (spec.channels - spec.outputs, 0))
         return inputs._replace(values=masked(adjusted, inputs.observed)), future
