@@ -2,4 +2,4 @@
 _target_: tsbench.models.heads.quantized.QuantizedHead
 codes: null  # null is 1000 points in the plane, or 64 levels for series
 path: null  # a clusters.mat to read instead of fitting one
-feedback: argmax  # or sample
+feedback: mean  # the single guess, which a decoder feeds back: the codes' mean, argmax or sample

@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+from scipy.spatial import KDTree
 
 from tsbench.models.heads.base import Output, stratified_uniform
 from tsbench.models.heads.categorical import CategoricalHead
@@ -57,6 +58,21 @@ def test_the_quantized_loss():
     head.codebook.copy_(torch.tensor([[1.0], [5.0]]))
     odds = [0, math.log(3)]
     assert head.loss(output(odds, odds, odds), TARGET, MASK) == pytest.approx(-math.log(3 / 4 * 1 / 4) / 2)
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, 1 / 4 + 5 * 3 / 4), ({"feedback": "argmax"}, 5)])
+def test_the_quantized_guess(options, expected):
+    head = QuantizedHead(Spec("future", 1, 3, 1, 1), codes=2, **options)
+    head.codebook.copy_(torch.tensor([[1.0], [5.0]]))
+    assert head.point(output([0, math.log(3)]).parameters).item() == pytest.approx(expected)
+
+
+def test_points_get_their_nearest_code():
+    torch.manual_seed(0)
+    head = QuantizedHead(Spec("future", 1, 3, 2, 2, joint=True))
+    head.codebook.normal_()
+    points = torch.randn(100, 3, 1, 2)
+    assert head.feedback(points).flatten().tolist() == KDTree(head.codebook).query(points.view(-1, 2))[1].tolist()
 
 
 def test_only_the_nearest_hypothesis_counts():

@@ -31,12 +31,14 @@ class QuantizedHead(Head):
         spec: Spec,
         codes: PositiveInt | None = None,
         path: Path | None = None,
-        feedback: Literal["argmax", "sample"] = "argmax",
+        feedback: Literal["mean", "argmax", "sample"] = "mean",
     ) -> None:
         super().__init__(spec, size=codes or (1000 if spec.joint else 64))
         self.vocabulary = self.size
         self.path = path
         self.feeds_samples = feedback == "sample"
+        # The likeliest code is "no change" in nearly every window of a walk, whatever the model has learned.
+        self.guesses_mean = feedback == "mean"
         self.register_buffer("codebook", torch.zeros(self.size, spec.dim))
         self.register_buffer("unit", torch.tensor(spec.unit), persistent=False)
         self.register_buffer("origin", torch.tensor(spec.origin), persistent=False)
@@ -78,8 +80,10 @@ class QuantizedHead(Head):
         if self.spec.dim == 1:
             levels = self.codebook[:, 0]
             return torch.bucketize(points[..., 0].contiguous(), (levels[1:] + levels[:-1]) / 2)
-        distance = torch.cdist(points.flatten(0, -2), self.codebook, compute_mode="donot_use_mm_for_euclid_dist")
-        return distance.argmin(-1).view(points.shape[:-1])
+        with torch.autocast(points.device.type, enabled=False):
+            # The squared distance to each code, less the point's own square, which is the same for all.
+            distance = torch.addmm(self.codebook.square().sum(1), points.flatten(0, -2), self.codebook.T, alpha=-2)
+        return distance.min(-1).indices.view(points.shape[:-1])
 
     def _vectors(self, tokens: Tensor) -> Tensor:
         return (self.codebook[tokens] - self.origin) / self.unit
@@ -90,6 +94,8 @@ class QuantizedHead(Head):
         return masked_mean(entropy.view_as(tokens), self.whole_vectors(mask))
 
     def point(self, parameters: Tensor) -> Tensor:
+        if self.guesses_mean:
+            return (parameters.softmax(-1) @ self.codebook - self.origin) / self.unit
         return self._vectors(parameters.argmax(-1))
 
     def sample(self, parameters: Tensor, uniform: Tensor) -> Tensor:
