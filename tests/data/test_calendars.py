@@ -36,6 +36,7 @@ CALENDARS = {
             (t.hour.isin(range(9, 12)) & (t.day_of_week < 6)) | (t.hour.isin(range(14, 18)) & (t.day_of_week < 5))
         ),
     ),
+    "1h Mon-Sun 07:00-07:00 14:00-14:00 21:00-21:00": when(dates("h", 900), lambda t: t.hour.isin([7, 14, 21])),
     "1D Mon-Sat": when(dates("D"), lambda t: t.day_of_week < 6),
     "1D Mon-Thu Sun": when(dates("D"), lambda t: ~t.day_of_week.isin([4, 5])),
     "1D Mon Wed Fri": when(dates("D"), lambda t: t.day_of_week.isin([0, 2, 4])),
@@ -106,6 +107,7 @@ def test_each_row_keeps_its_offset():
         ({"week": "%G%V"}, {}),
         ({"when": "%G%V"}, {"date_format": "%G%V"}),
         ({"when": "%G-W%V"}, {}),
+        ({"when": "%G-%V"}, {}),
         ({"year": "%G", "week": "%V"}, {}),
         ({"a": "%G", "b": "%V"}, {"time": ["a", "b"]}),
     ],
@@ -126,6 +128,16 @@ def test_clocks(spelling):
     times = dates("h", 300, "2021-05-10 18:00")
     header = "Tag;Zeit;y\n" if ";" in spelling else "Zeit;y\n"
     assert list(saved(header + "".join(f"{time:{spelling}};1,5\n" for time in times)).series().times) == list(times)
+
+
+def test_times_of_day_alone_run_past_midnight():
+    times = dates("min", 100, "1970-01-01 23:00")
+    assert list(saved(table_of(times.strftime("%H:%M"), "time")).series().times) == list(times)
+
+
+def test_rounded_milliseconds():
+    panel = saved(table_of((np.arange(300) * 1000 / 30).round().astype(int), "ms")).series()
+    assert list(following(panel, 3).ms) == [10000, 10033, 10067]
 
 
 @pytest.mark.parametrize(("rate", "decimals"), [(30, 3), (30, 2), (256, 3), (256, 6), (100, 2)])

@@ -104,13 +104,14 @@ def test_a_cycle_or_a_measurement_with_a_name_of_time_is_no_time():
     ("header", "following"),
     [
         ([str(year) for year in range(1990, 2002)], 2002),
+        ([f"Y{year}" for year in range(1990, 2002)], 2002),
         ([f"{year} [YR{year}]" for year in range(1990, 2002)], 2002),
         ([f"{day.month}/{day.day}/23" for day in DAYS[10:22]], DAYS[22]),
         ([f"2020-{month:02}" for month in range(1, 13)], pd.Timestamp("2021-01-01")),
         ([f"d_{day}" for day in range(1, 13)], 13),
         ([str(day) for day in range(1, 13)], 13),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_times_across_the_header(header, following):
     values = np.random.default_rng(0).integers(100, size=(4, 12))
@@ -132,7 +133,7 @@ def test_channels_named_by_years_stay_channels_beside_regular_dates():
 
 @pytest.mark.parametrize("style", ["numbered", "named cases", "two channels", "no header"])
 def test_one_row_a_case(style):
-    values, classes = np.random.default_rng(0).normal(size=(12, 20)).round(2), ["1", "2"] * 6
+    values, classes = np.random.default_rng(0).normal(size=(12, 20)).round(2), ["1.0", "2.0"] * 6
     table = pd.DataFrame(values).add_prefix("t").assign(label=classes)
     if style == "named cases":
         table = table.rename(columns=lambda name: name.replace("t", "reading_")).assign(name=list("lkjihgfedcba"))
@@ -193,12 +194,22 @@ def test_codes_that_differ_in_capitals_stay_apart_at_different_times_too():
     assert saved(crossed(date=DAYS).assign(id=["aB3x"] * 15 + ["Ab3X"] * 15)).series().ids == ["Ab3X", "aB3x"]
 
 
-@pytest.mark.parametrize(("name", "second_start"), [("market", "2023-02-01"), ("Filiale", "2021-06-01")])
-def test_series_that_follow_one_another_keep_their_id(name, second_start):
+@pytest.mark.parametrize(
+    ("columns", "second_start"),
+    [
+        (["date", "market"], "2023-02-01"),
+        (["Filiale", "date"], "2023-02-01"),
+        (["date", "Filiale"], "2021-06-01"),
+        (["date", "item", "shop"], "2023-02-01"),
+    ],
+    ids=str,
+)
+def test_series_that_follow_one_another_keep_their_id(columns, second_start):
     parts = {"a": DAYS, "b": pd.date_range(second_start, periods=30)}
-    table = pd.concat(crossed(**{name: [key]}, date=days) for key, days in parts.items())
-    panel = saved(table).series()
-    assert (panel.ids, list(panel.lengths)) == (["a", "b"], [30, 30])
+    items = ["x", "y"] if "item" in columns else ["x"]
+    table = pd.concat(crossed(shop=[key], item=items, date=days) for key, days in parts.items())
+    table = table.assign(market=table.shop, Filiale=table.shop)
+    assert list(saved(table[[*columns, "amount"]]).series().lengths) == [30, 30] * len(items)
 
 
 def test_series_on_their_own_clocks_keep_their_id():

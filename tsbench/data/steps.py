@@ -53,12 +53,16 @@ class Step:
     @staticmethod
     def infer(times: pd.DatetimeIndex, follows: np.ndarray) -> "Step":
         """From sorted times; `follows[i]` says that times i and i + 1 differ and belong to one series."""
-        gaps = np.asarray((times[1:] - times[:-1]).total_seconds())[follows]
+        gaps = np.diff(times.to_numpy())[follows] / np.timedelta64(1, "s")
         if gaps.min() >= WEEK.total_seconds() and (monthly := _monthly(times, follows, gaps)):
             return monthly
-        step = Step.lasting(usual_gap(gaps, round_to=(86400, 3600, 60, 1)))
+        step = Step.lasting(usual_gap(gaps, round_to=(86400, 3600, 60, 1), drift=0.02))
         if DAY < step.length < WEEK and step.length % DAY and not (gaps % 86400).any():
             step = Step(1, "D")  # some days of the week, such as Monday, Wednesday and Friday
+        if np.ptp(gaps) == 0:
+            return step
+        if step.length < DAY and (gaps % step.length.total_seconds()).any() and (fixed := _fixed_hours(times)):
+            return fixed
         if step.length > DAY or gaps.max() < 1.5 * step.length.total_seconds():
             return step
         step = Step(step.count, step.unit, find_schedule(times, step.length))
@@ -164,7 +168,7 @@ def off_the_grid(gaps: np.ndarray) -> np.ndarray:
     return np.abs(gaps - np.maximum(np.rint(gaps), 1)) > JITTER + 0.02 * gaps
 
 
-def usual_gap(gaps: np.ndarray, round_to: tuple[float, ...] = (1,)) -> float:
+def usual_gap(gaps: np.ndarray, round_to: tuple[float, ...] = (1,), drift: float = 0.002) -> float:
     """The step behind these distances, though rows are absent, times were rounded or the clock drifts."""
     sizes, counts = np.unique(gaps.round(9), return_counts=True)
     commonest, smallest = float(sizes[counts.argmax()]), float(sizes[0])
@@ -180,8 +184,23 @@ def usual_gap(gaps: np.ndarray, round_to: tuple[float, ...] = (1,)) -> float:
     mean = float(gaps[np.abs(gaps / middle - 1) <= 0.5].mean())
     if mean < 1:
         return 1 / round(1 / mean) if abs(round(1 / mean) * mean - 1) < 0.005 else mean
-    rounded = (round(mean / unit) * unit for unit in round_to)
-    return next((size for size in rounded if abs(size / mean - 1) < 0.02), mean)
+    for size in (round(mean / unit) * unit for unit in round_to):
+        if abs(size / mean - 1) < drift:
+            return size
+    hertz = round(1000 / mean)  # where a counter holds milliseconds
+    return 1000 / hertz if abs(hertz * mean - 1000) < 0.5 else mean
+
+
+def _fixed_hours(times: pd.DatetimeIndex) -> Step | None:
+    """The same few times on each day, however unevenly spaced: readings at 7, 14 and 21 o'clock."""
+    times = times.unique()
+    days = times.normalize()
+    clocks, counts = np.unique((times - days).total_seconds(), return_counts=True)
+    if counts.min() < max(3, days.nunique() / 2) or (clocks % 60).any():
+        return None
+    step = Step.lasting(int(np.gcd.reduce(np.diff(clocks, append=clocks[0] + 86400).astype(np.int64))))
+    schedule = find_schedule(times, step.length)
+    return Step(step.count, step.unit, schedule) if schedule else None
 
 
 def _monthly(times: pd.DatetimeIndex, follows: np.ndarray, gaps: np.ndarray) -> Step | None:

@@ -96,14 +96,12 @@ def _gap_codes(values: np.ndarray) -> list[float]:
 
 def lone_extreme(values: np.ndarray) -> int | None:
     """The row of a single value that dwarfs the spread of all others."""
-    rows = np.flatnonzero(~np.isnan(values))
-    if len(rows) < 10:
+    if np.count_nonzero(~np.isnan(values)) < 10:
         return None
-    seen = values[rows]
-    for end in (seen.argmin(), seen.argmax()):
-        others = np.delete(seen, end)
-        if 0 < EXTREME * np.ptp(others) < np.ptp(seen) - np.ptp(others):
-            return int(rows[end])
+    low, high = np.nanmin(values), np.nanmax(values)
+    for end, near in ((low, values < high - (high - low) / EXTREME), (high, values > low + (high - low) / EXTREME)):
+        if np.count_nonzero(near) == 1 and np.nanstd(values[values != end]) > 0:
+            return int(near.argmax())
     return None
 
 

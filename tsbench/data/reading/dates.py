@@ -2,12 +2,14 @@
 
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tsbench.data.reading.cells import Table, simplify
 from tsbench.data.reading.numbers import is_missing
@@ -39,6 +41,7 @@ REWRITES = (
     (r"^[Qq]([1-4])[ /-]?(\d{4})$", r"\2Q\1"),
     (r"^(\d{4})-?M(\d\d?)$", r"\1-\2"),
     (r"^(\d\d?)[/-](\d{4})$", r"\2-\1"),
+    (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),
     (r"^([A-Za-z]{3})[ -]([0-6]\d)$", r"\1 20\2"),
     (r"^([A-Za-z]{3})[ -]([7-9]\d)$", r"\1 19\2"),
     (rf"([ T]){DOTTED_CLOCK}$", r"\1\2:\3:\4"),
@@ -113,6 +116,8 @@ def read_timeline(
         timeline = _from_numbers(table, first, weekly=earlier.get("spellings") == ["%G%V"])
     else:
         timeline = Timeline(columns, day_first=day_first)
+        if len(columns) == 1 and not date_format and "%V" in (spelled := (earlier.get("spellings") or [""])[0]):
+            date_format = spelled if table.mostly(first, r"\d+[-/]\d+") else None
         _from_text(table, cells.astype("str").str.strip(), timeline, date_format, earlier.get("day_first"))
     if timeline.wall is not None:
         complaint = "is not a date. Mend it, or set dataset.time or dataset.date_format."
@@ -123,6 +128,7 @@ def read_timeline(
 
 def _from_text(table: Table, text: pd.Series, timeline: Timeline, date_format: str | None, habit: bool | None) -> None:
     first, last, clock = timeline.columns[0], timeline.columns[-1], None
+    date_format = date_format or _week_format(table, first)
     if last != first:
         text = text.str.removesuffix(" 00:00:00")
         if re.search("%[HI]", date_format or "") or table.mostly(last, CLOCK + OFFSET):
@@ -144,6 +150,16 @@ def _from_text(table: Table, text: pd.Series, timeline: Timeline, date_format: s
     else:
         wall = _parse(table, text, timeline, habit)
     timeline.wall = wall.tz_localize(None) if clock is None else wall.tz_localize(None) + clock
+
+
+def _week_format(table: Table, column: str) -> str | None:
+    """2021-13 and 13/2021 are no months."""
+    for mark in "-/":
+        for pattern, spelling in ((rf"\d{{4}}{mark}(\d\d?)", f"%G{mark}%V"), (rf"(\d\d?){mark}\d{{4}}", f"%V{mark}%G")):
+            numbers = [int(match[1]) for cell in table.sample(column) if (match := re.fullmatch(pattern, cell))]
+            if len({number for number in numbers if 12 < number <= 53}) > 1 and min(numbers) <= 12:
+                return spelling
+    return None
 
 
 def _time_of_day(table: Table, column: str) -> pd.TimedeltaIndex:
@@ -220,6 +236,8 @@ def _from_numbers(table: Table, column: str, weekly: bool) -> Timeline:
 def _parse(table: Table, text: pd.Series, timeline: Timeline, habit: bool | None) -> pd.DatetimeIndex:
     first = text.iloc[0] if isinstance(text.iloc[0], str) else ""
     if re.match(r"\d{4}-\d\d-\d\d(?!.\d+\.)", first):
+        with suppress(pa.ArrowInvalid):  # the fast path
+            return pd.DatetimeIndex(pa.array(text).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
         times = pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
         if not times.hasnans:
             return times
@@ -240,7 +258,14 @@ def _parse(table: Table, text: pd.Series, timeline: Timeline, habit: bool | None
     rest = ~numeric & ~weeks & spelled.str.contains(r"\d") & ~is_missing(spelled)
     with warnings.catch_warnings(action="ignore"):
         times[rest] = pd.to_datetime(spelled[rest], format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
-    return pd.DatetimeIndex(times)[codes]
+    wall = pd.DatetimeIndex(times)[codes]
+    return _past_midnight(wall) if clocks.all() else wall
+
+
+def _past_midnight(clocks: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Times of day that rise, but for one fall to below the first, have run into the next day."""
+    falls = np.r_[False, clocks[1:] < clocks[:-1]]
+    return clocks + pd.to_timedelta(falls.cumsum(), "D") if falls.sum() == 1 and clocks[-1] < clocks[0] else clocks
 
 
 def _day_month_year(table: Table, fields: pd.DataFrame, timeline: Timeline, habit: bool | None) -> pd.Series:

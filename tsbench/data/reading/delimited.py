@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -58,8 +59,8 @@ def read_delimited(path: Path, separator: str | None, header_line: int | None) -
     text = read_text(path)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = text[: 2**24].split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    if not text.strip() or "\0" in lines[0]:
+    lines = [line[0].rstrip("\n") for line in islice(re.finditer(r".*\n|.+", text), SAMPLE_LINES)]
+    if not text or text.isspace() or "\0" in lines[0]:
         raise UserError(f"{path.name} is empty or is not text.")
     try:
         separator = separator or _guess_separator(lines)
@@ -99,7 +100,7 @@ def _parse(name: str, text: str, separator: str, width: int, start: int) -> pd.D
     except pa.ArrowInvalid as error:
         raise UserError(f"{name} has no rows of data, or an unclosed quote ({error}).") from error
     lines = np.arange(start + 1, start + 1 + len(cells) + len(ragged))
-    cells.index = lines[~np.isin(lines, [row.number for row in ragged])]
+    cells.index = lines[~np.isin(lines, [row.number for row in ragged])] if ragged else lines
     last = max((line for line, row in cells.tail(SAMPLE_LINES).iloc[:, 0].items() if row), default=0) if ragged else 0
     for row in ragged:
         footnote = row.number > last and not NUMBER_OR_DATE.search(row.text.split(separator)[-1][:1] + row.text[:1])

@@ -59,11 +59,10 @@ class Grid:
 
 def in_order(table: Table, series: np.ndarray) -> Grid:
     """Without times, an empty row is a step with nothing observed, unless empty rows only space the table out."""
-    rows = np.argsort(np.argsort(series, kind="stable"))
-    if not series.any() and (len(table.columns) == 1 or len(table.empty_lines) < len(rows) / 2):
-        rows += np.searchsorted(table.empty_lines, table.cells.index)
+    if not series.any() and (len(table.columns) == 1 or len(table.empty_lines) < len(series) / 2):
+        rows = np.arange(len(series)) + np.searchsorted(table.empty_lines, table.cells.index)
         return Grid(rows, np.array([0, rows[-1] + 1]))
-    return Grid(rows, np.r_[0, np.cumsum(np.bincount(series))])
+    return Grid(np.argsort(np.argsort(series, kind="stable")), np.r_[0, np.cumsum(np.bincount(series))])
 
 
 def make_grid(table: Table, timeline: Timeline, series: np.ndarray, spacing: Spacing, reach: np.ndarray | None) -> Grid:
@@ -94,8 +93,8 @@ def make_grid(table: Table, timeline: Timeline, series: np.ndarray, spacing: Spa
             else:
                 raise UserError(
                     f"{table.place(order[part[misfits.argmax()]], timeline.columns[0])} does not fit steps of {step} "
-                    f"({misfits.sum():,} such rows). Set dataset.step to snap times to a grid, or dataset.time=none "
-                    "to take the rows as evenly spaced."
+                    f"({misfits.sum():,} such rows). Set dataset.step to snap times to a grid (with "
+                    "dataset.duplicates=sum to add up events), or dataset.time=none to take the rows as evenly spaced."
                 )
         steps.append(step)
     whole = np.where(moves & (gaps > 0), np.maximum(np.rint(gaps), 1), 0)

@@ -56,8 +56,8 @@ def _locate(rows: list[list[str]], width: int, numeric: list[int]) -> tuple[int 
             return position, position + 1
         cells = [row[i] for i in numeric if i < len(row) and row[i].lower() not in MISSING]
         figures = [cell for cell in cells if NUMBER_OR_DATE.fullmatch(cell)]
-        # Channels may be named 0, 1, 2, ... but data has no words among whole numbers.
-        named = len(figures) < len(cells) and all(figure.isdigit() for figure in figures)
+        # Channels may be named 0, 1, 2 or 08:00, but data has no words among whole numbers.
+        named = len(figures) < len(cells) and all(re.fullmatch(r"\d+|\d\d?:\d\d", figure) for figure in figures)
         if figures and not named and (len(row) == width or header is None) and not _is_note(row, numeric):
             return header, position
         if most_filled == width and not cells and any(cell for i, cell in enumerate(row) if i not in numeric):

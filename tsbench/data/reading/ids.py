@@ -17,7 +17,7 @@ THINGS = (
     "station|site|sensor|device|machine|meter"
 )
 ID_LIKE = rf"(?i:.*[\W_](?:id|nr|nbr|no)|(?:{THINGS})(?:[\W_]?(?:name|code))?)|.*[a-z]I[dD]"
-APART = 20  # steps between the end of one series and the start of the next
+PHASES = r"(?i)year|season|quarter|month|week|day|period|phase|stage|split|set|type|status"
 FEW = 0.1  # a share of faulty rows that does not speak against a reading
 
 
@@ -44,6 +44,12 @@ def survey(series: np.ndarray, moments: np.ndarray) -> Faults:
     return Faults(len(series) - len(keys), int((before == 0).sum()), int((counts - before).clip(0).sum()))
 
 
+def distances(times: np.ndarray) -> np.ndarray:
+    """From each distinct time to the next. Sorting is far quicker than np.unique's hashing here."""
+    gaps = np.diff(np.sort(times))
+    return gaps[gaps > 0]
+
+
 def evenness(gaps: np.ndarray, tolerance: float = 0.3) -> float:
     """The share of these distances that are the usual one."""
     if not len(gaps) or (usual := np.median(gaps)) <= 0:
@@ -64,12 +70,14 @@ def find_ids(table: Table, instants: np.ndarray | None, free: list[str], classes
         return [column for column in likely + whole if _names_cases(table, column, classes)][:1]
     if instants is None or moments is None:
         return named or [column for column in likely if re.fullmatch(ID_LIKE, column) and table.is_text(column)]
+    by_name = sorted(likely, key=lambda column: not re.fullmatch(ID_LIKE, column))
     if not named and moments.max() + 1 > len(moments) / 2:  # few times repeat, so the keys prove little
-        by_name = sorted(likely, key=lambda column: not re.fullmatch(ID_LIKE, column))
-        named = [column for column in by_name if _keeps_own_times(table, column, instants)][:1]
-        likely = [column for column in likely if column not in named]
+        named = [column for column in by_name if _run_side_by_side(table, column, instants)][:1]
+    if not named:
+        named = [column for column in by_name if _follow_one_another(table, column, instants)][:1]
     if all_differ:
         return named
+    likely = [column for column in likely if column not in named]
     ids = _fewest(table, moments, named, likely)
     if survey(combine(table, ids), moments).repeats:
         # A measured quantity is never an id: a column of numbers counts only if its values stay from time to time.
@@ -83,22 +91,29 @@ def find_ids(table: Table, instants: np.ndarray | None, free: list[str], classes
     return [column for column in free if column in kept]
 
 
-def _keeps_own_times(table: Table, column: str, instants: np.ndarray) -> bool:
-    """Whether the column's values are series that follow one another, or that run side by side on their own clocks."""
+def _run_side_by_side(table: Table, column: str, instants: np.ndarray) -> bool:
+    """Whether each value's rows are evenly spaced, on a clock of its own, while all rows together are not."""
     codes, names = table.codes(column)
-    if len(names) < 2:
+    is_named = bool(re.fullmatch(ID_LIKE, column))
+    if len(names) < 2 or not (is_named or evenness(np.diff(np.sort(instants))) < 0.5):
         return False
-    order, is_named = np.lexsort((instants, codes)), bool(re.fullmatch(ID_LIKE, column))
-    within = np.diff(codes[order]) == 0
-    gaps, together = np.diff(instants[order])[within], evenness(np.diff(np.sort(instants)))
-    if evenness(gaps) > 0.8 and together < (0.9 if is_named else 0.5):
+    order = np.lexsort((instants, codes))
+    return evenness(np.diff(instants[order])[np.diff(codes[order]) == 0]) > 0.8
+
+
+def _follow_one_another(table: Table, column: str, instants: np.ndarray) -> bool:
+    """Whether the values are series that cover different years, say, and not the phases of one series."""
+    spans = pd.Series(instants).groupby(table.codes(column)[0]).agg(["min", "max"]).sort_values("min").to_numpy()
+    pauses = spans[1:, 0] - spans[:-1, 1]
+    if not len(pauses) or pauses.min() <= 0:
+        return False
+    gaps = np.sort(distances(instants))
+    if len(gaps) > len(pauses) and pauses.min() > 2 * gaps[-len(pauses) - 1]:
         return True
-    starts, ends = np.sort(instants[order][np.r_[True, ~within]]), np.sort(instants[order][np.r_[~within, True]])
-    pauses = starts[1:] - ends[:-1]
-    if not len(gaps) or pauses.min() <= 0:
-        return is_named and evenness(gaps) > 0.8
-    # One series with phases would also be in blocks, but without long pauses.
-    return is_named or pauses.min() > APART * np.median(gaps)
+    leads = column == table.columns[0] and not re.search(PHASES, column)
+    if not (is_id := leads or bool(re.fullmatch(ID_LIKE, column))):
+        log.info("%s: '%s' is taken for phases of a series. If it names series, set dataset.id.", table.name, column)
+    return is_id
 
 
 def could_name(table: Table, column: str) -> bool:

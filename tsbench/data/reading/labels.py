@@ -10,6 +10,7 @@ from tsbench.data.reading.cells import Table
 from tsbench.data.reading.dates import Timeline
 from tsbench.data.reading.ids import one_spelling
 from tsbench.data.reading.numbers import is_missing
+from tsbench.data.reading.wide import MIN_STEPS
 from tsbench.data.steps import DAY
 from tsbench.errors import UserError
 
@@ -20,12 +21,16 @@ ANOMALOUS = ("1", "true", "yes", "anomaly", "attack")
 
 
 def guess_classes(table: Table) -> str | None:
-    """The only column of a few names; or, without a header, a first or last column of a few whole numbers."""
-    edges = [] if table.has_header else [table.columns[0], table.columns[-1]]
-    columns = [
-        name for name in table.columns if table.is_text(name) or (name in edges and table.mostly(name, r"-?\d+"))
-    ]
-    few = [name for name in columns if 1 < len(table.codes(name)[1]) <= len(table.cells) / 2]
+    """The only column of a few names; or else, in a table of one row a case, a first or last of a few whole numbers."""
+
+    def has_few(name: str) -> bool:
+        return 1 < len(table.codes(name)[1]) <= len(table.cells) / 2
+
+    few = [name for name in table.columns if table.is_text(name) and has_few(name)]
+    if not few and (len(table.columns) > MIN_STEPS or not table.has_header):
+        edges = [table.columns[0], table.columns[-1]]
+        edges = [name for name in edges if name.lower() in ("y", "target")] or edges
+        few = [name for name in edges if has_few(name) and not (table.numbers(name) % 1).any()]
     return few[0] if len(few) == 1 else None
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from tsbench.data.reading.cells import Table, simplify
 from tsbench.data.reading.dates import CLOCK, DATE, DOTTED_CLOCK, OFFSET, PARTS, Timeline
-from tsbench.data.reading.ids import FEW, combine, evenness, find_ids, survey
+from tsbench.data.reading.ids import FEW, combine, distances, evenness, find_ids, survey
 from tsbench.data.steps import UNITS, Step
 from tsbench.errors import UserError
 
@@ -51,7 +51,7 @@ def name_rank(column: str) -> int:
 
 def is_even(times: np.ndarray, share: float, tolerance: float = 0.3) -> bool:
     """Whether this share of the distinct times are the same distance from the next."""
-    return evenness(np.diff(np.unique(times)), tolerance) >= share
+    return evenness(distances(times), tolerance) >= share
 
 
 def numbers_rows(table: Table, column: str) -> bool:
@@ -94,9 +94,19 @@ def _counters(table: Table, free: list[str], named: bool) -> list[list[str]]:
     else:
         columns = [column for column in free if column in figures[:4] + figures[-1:] and not name_rank(column)]
         columns = [column for column in columns if simplify(column) not in VALUE_NAMES]
-        columns = [column for column in columns if len(set(table.sample(column))) >= 5]
+        columns = [column for column in columns if _could_count(table, column)]
     columns = [column for column in columns if figures != [column] and not numbers_rows(table, column)]
     return [[column] for column in sorted(columns, key=name_rank, reverse=True)]
+
+
+def _could_count(table: Table, column: str) -> bool:
+    """A quick look at the first rows. A counter's values are evenly spaced, and not rare at both ends as measured
+    ones are. Whole numbers may come in any order."""
+    first = pd.to_numeric(table.cells[column].head(2000).astype("str").str.replace(",", "."), errors="coerce")
+    values, counts = np.unique(first.dropna().to_numpy(float), return_counts=True)
+    if len(set(table.sample(column))) < 5 or not len(values) or 20 * max(counts[0], counts[-1]) < counts.max():
+        return False
+    return np.array_equal(values, values.round()) or is_even(values, 0.9, 0.26)
 
 
 def find_reading(
@@ -110,20 +120,24 @@ def find_reading(
 ) -> Reading:
     """`time` and `ids` are guessed where None, from the columns not `reserved`. A case has one of the `classes`."""
     free = [column for column in table.columns if column not in reserved + (ids or [])]
+    dated = dated_columns(table, free) if time is None else [time]
 
     def read(columns: list[str], counted: bool = False) -> Reading:
         timeline = parse(columns) if columns else None
         rank, others = name_rank(columns[0]) if columns else 0, [name for name in free if name not in columns]
         if timeline is None:
             return Reading(None, find_ids(table, None, others, classes) if ids is None else ids)
-        even = is_even(timeline.instants, 0.5) if rank > 2 or not counted else is_even(timeline.instants, 0.9, 0.26)
-        if counted and rank < 3 and not even:
+        unvouched = counted and rank < 3
+        if unvouched and not is_even(timeline.instants, 0.9, 0.26):
             return Reading(timeline, [])
         found = find_ids(table, _coarsened(timeline, step), others, classes) if ids is None else ids
+        if not counted and not classes and len(dated) == 1:  # there is no other reading to weigh it against
+            return Reading(timeline, found, is_grid=np.ptp(timeline.instants) > 0)
         series = combine(table, found)
         faults = survey(series, pd.factorize(timeline.instants, sort=True)[0])
-        is_grid = even and faults.repeats <= FEW * len(series) and series.max() < len(series) / 2
-        if counted and rank < 3:  # with no name to vouch for it, a column must count every row
+        is_grid = faults.repeats <= FEW * len(series) and series.max() < len(series) / 2
+        is_grid = is_grid and is_even(timeline.instants, 0.5)
+        if unvouched:  # with no name to vouch for it, a column must count every row
             is_grid = is_grid and len(series) >= 8 and faults.breaks - series.max() <= 1 + FEW * len(series)
         if classes and is_grid:
             is_grid = bool(found) and combine(table, [*found, classes]).max() <= (1 + FEW) * (series.max() + 1)
@@ -133,7 +147,7 @@ def find_reading(
         if time:
             table.drop_footer(time[0])
         return Reading(parse(time), ids) if time and ids is not None else read(time)
-    dated, named = dated_columns(table, free), _counters(table, free, named=True)
+    named = _counters(table, free, named=True)
     likeliest = next(iter(dated or [columns for columns in named if name_rank(columns[0]) > 2]), None)
     if likeliest:
         table.drop_footer(likeliest[0])
@@ -148,7 +162,7 @@ def find_reading(
         if grids := [reading for reading in tried if reading.is_grid]:
             return _choose(table, grids)
         # Dates that repeat are a fault to name, unless they only say when each series was recorded.
-        if group is dated and tried and not classes and len(np.unique(_instants(tried[0]))) > 1:
+        if group is dated and tried and not classes and np.ptp(_instants(tried[0])):
             return tried[0]
     if not likeliest or not (dated or name_rank(likeliest[0]) == 4 or _runs_on(table, tried, likeliest)):
         return read([])

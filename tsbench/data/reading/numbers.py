@@ -23,8 +23,10 @@ PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     """The fast path: a column of numbers as a program writes them, with empty cells or none."""
     text = pa.array(cells)
+    if pc.any(empty := pc.equal(text, "")).as_py():
+        text = pc.if_else(empty, None, text)
     try:
-        return pc.cast(pc.if_else(pc.equal(text, ""), None, text), pa.float64()).to_numpy(zero_copy_only=False)
+        return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 

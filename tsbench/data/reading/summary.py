@@ -1,6 +1,7 @@
 """Says what was understood of a file."""
 
 import logging
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -44,14 +45,20 @@ def tell(table: Table, panel: Panel, channels: Channels, coded: list[str], zeros
         log.info("%s is extreme. It is kept; dataset.missing makes it a gap.", table.place(row, table.column(name)))
     if len(extremes) > 3:
         log.info("These have one extreme value too: %s.", listed(name for name, _ in extremes[3:]))
-    counts = [name for name, values in numbers.items() if not (values <= 0).any() and not (values % 1 > 0).any()]
-    if counts and not zeros and not quietly and layout["time"] and absent > 0.1 * len(panel.values):
+    if zeros or quietly or not layout["time"] or absent <= 0.1 * len(panel.values):
+        return
+    if counts := [name for name, values in numbers.items() if not (values == 0).any() and _are_amounts(name, values)]:
         log.info(
             "No row holds a 0 in %s, and %d of %d times are absent. If those had none, set dataset.absent=zero.",
             listed(counts),
             absent,
             len(panel.values),
         )
+
+
+def _are_amounts(name: str, values: np.ndarray) -> bool:
+    is_money = re.search("(?i)sales|revenue|amount|turnover", name)
+    return not (values < 0).any() and (bool(is_money) or not (values % 1 > 0).any())
 
 
 def _readable(step: str) -> str:

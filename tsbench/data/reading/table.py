@@ -93,12 +93,14 @@ def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | No
     if names and len(names) == cells.shape[1] - 1 and (cells.iloc[:, -1] != "").any():
         names = ["", *names]  # R leaves the column of row names out of the header
     names = (names + [""] * cells.shape[1])[: cells.shape[1]]
-    empty = np.column_stack([_blank(cells.iloc[:, i]) for i in range(cells.shape[1])] or [np.ones(len(cells), bool)])
-    kept = [i for i, label in enumerate(names) if label or not empty[:, i].all()]
+    kept = [i for i, label in enumerate(names) if label or not _blank(cells.iloc[:, i]).all()]
     labels = pd.Index([names[i] or f"column_{position}" for position, i in enumerate(kept, 1)])
     if labels.has_duplicates:
         raise UserError(f"{name} has two columns named '{labels[labels.duplicated()][0]}'; rename one.")
-    cells, blank = cells.iloc[:, kept].set_axis(labels, axis=1), empty.all(1)
+    cells, blank = cells.iloc[:, kept].set_axis(labels, axis=1), np.ones(len(cells), bool)
+    for label in labels:
+        if blank.any():
+            blank &= _blank(cells[label])
     rows = np.flatnonzero(~blank)
     if len(rows) > 1 and str(last := cells.iloc[rows[-1], 0]).strip(" :").lower() in TOTALS:
         rows = rows[:-1] if cells.iloc[:, 0].eq(last).sum() == 1 else rows

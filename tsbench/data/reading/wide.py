@@ -27,8 +27,12 @@ def header_times(table: Table, reserved: list[str], any_names: bool) -> Header:
     dates = {name: match[1] or match[2] for name in free if (match := re.fullmatch(pattern, name, re.IGNORECASE))}
     if len(dates) >= 3 and not table.find(["1", "X1"]):
         return {name: (VALUE, date) for name, date in dates.items()}
+    years = {name: match for name in free if (match := re.fullmatch(r"(\D+?)[\W_]*((?:19|20)\d\d)", name))}
+    if len(years) >= MIN_STEPS:  # Y1990, or sales_1990 beside staff_1990
+        alone = len({match[1] for match in years.values()}) == 1
+        return {name: (VALUE if alone else match[1], match[2]) for name, match in years.items()}
     numbered: dict[str, dict[str, int]] = {}
-    for name in free:
+    for name in (name for name in free if not table.is_text(name)):
         if (match := re.fullmatch(r"(.*?)[\W_]*(\d{1,9})", name)) and (any_names or match[1].lower() in STEP_NAMES):
             numbered.setdefault(match[1], {})[name] = int(match[2])
     numbered = {stem: steps for stem, steps in numbered.items() if len(steps) >= MIN_STEPS}
@@ -53,7 +57,7 @@ def is_wide(table: Table, header: Header, cases: bool, parse: Callable[[list[str
             instants = parse(columns).instants
         except UserError:
             continue
-        if len(np.unique(instants)) > 2 and (counted or is_even(instants, 0.5)):
+        if len(pd.unique(instants)) > 2 and (counted or is_even(instants, 0.5)):
             return False
     if not counted:
         return True
