@@ -15,7 +15,7 @@ test: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
 
-bench: .venv/installed .venv-peers/installed
+bench: .venv/installed .venv-peers/networks/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
@@ -27,5 +27,12 @@ bench: .venv/installed .venv-peers/installed
 # The libraries that the benchmarks compare against stay out of tsbench's environment.
 .venv-peers/installed: constraints.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet -c constraints.txt neuralforecast pypots aeon statsforecast autogluon.timeseries
+	.venv-peers/bin/pip install --quiet -c constraints.txt 'autogluon.timeseries>=1.6'
+	.venv-peers/bin/pip install --quiet -c constraints.txt aeon
+	touch $@
+
+# These two need older versions of some packages than AutoGluon does.
+.venv-peers/networks/installed: .venv-peers/installed
+	$(PYTHON) -m venv .venv-peers/networks
+	.venv-peers/networks/bin/pip install --quiet -c constraints.txt neuralforecast pypots
 	touch $@

@@ -14,13 +14,13 @@ from benchmarks.commands import tsbench
 from benchmarks.timing import Prepared, Row, command, fastest, prepared, share_in, short_trainer
 from tsbench.learning.learners import ClosedForm
 
-PYTHON = Path(__file__).parents[1] / ".venv-peers/bin/python"
+PEERS = Path(__file__).parents[1] / ".venv-peers"
 
 
-def run_peers(jobs: list[dict[str, Any]]) -> tuple[list[float], float]:
+def run_peers(jobs: list[dict[str, Any]], environment: Path = PEERS / "networks") -> tuple[list[float], float]:
     """What each of peer_side.py's jobs returns, and the seconds of the whole process."""
     Path("jobs.json").write_text(json.dumps(jobs))
-    seconds, _ = command([str(PYTHON), str(Path(__file__).with_name("peer_side.py"))])
+    seconds, _ = command([str(environment / "bin/python"), str(Path(__file__).with_name("peer_side.py"))])
     return json.loads(Path("seconds.json").read_text()), seconds
 
 
@@ -75,5 +75,5 @@ def rocket() -> Iterator[Row]:
 
         job = {"job": "minirocket", "cases": len(train), "channels": channels, "length": length, "features": 10_000}
         what = f"Rocket, 10,000 features: fit and predict {len(train)} cases of {channels} × {length}"
-        ours, (theirs,) = fastest(fit_and_predict, 2), run_peers([job])[0]
+        ours, (theirs,) = fastest(fit_and_predict, 2), run_peers([job], PEERS)[0]
         yield Row(f"{what} ({share_in(fit_and_predict)} matrix products)", ours, None, "aeon's MiniRocket", theirs)
