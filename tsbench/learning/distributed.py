@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -60,6 +60,11 @@ def replicate(module: nn.Module) -> nn.Module:
     if world_size() == 1:
         return module
     return nn.parallel.DistributedDataParallel(module, find_unused_parameters=True)
+
+
+def without_exchange(replica: nn.Module) -> AbstractContextManager[object]:
+    """Gradients stay on their rank, until the next backward pass outside the block."""
+    return replica.no_sync() if isinstance(replica, nn.parallel.DistributedDataParallel) else nullcontext()
 
 
 def my_share(rows: Tensor) -> tuple[Tensor, float]:

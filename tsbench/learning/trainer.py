@@ -4,7 +4,8 @@ import inspect
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Annotated, Any, Literal, cast
@@ -26,6 +27,7 @@ from tsbench.spec import Batch, Samples, batch_size_for
 log = logging.getLogger(__name__)
 Record = dict[str, float]
 CHECK_EVERY = 50  # steps between looks at the loss, each of which stalls an accelerator
+CELLS_AT_ONCE = 2**22  # a batch of more goes through the model in pieces, whose gradients add up
 
 
 @dataclass(frozen=True)
@@ -124,12 +126,10 @@ class Trainer:
         seed_everything(self.seed, epoch, distributed.rank())
         self.predictor.train()
         mine, shares = zip(*map(distributed.my_share, batches), strict=True)
-        together = max(1, batch_size_for(self.predictor.spec, 2048) // self.options.batch_size)
-        gathered = zip(self.samples.gathered(list(mine), together), shares, strict=True)
         losses = torch.empty(len(batches), device=self.device)  # small tensors kept in a list would fragment the heap
         title = f"epoch {epoch}/{self.options.epochs}"
-        for done, (batch, share) in enumerate(with_progress(gathered, len(batches), title), 1):
-            losses[done - 1] = self.step(batch, share)
+        for done, loss in enumerate(with_progress(self._steps(list(mine), shares), len(batches), title), 1):
+            losses[done - 1] = loss
             if done % CHECK_EVERY == 0:
                 recent = distributed.mean_over_ranks(losses[done - CHECK_EVERY : done].mean())
                 self._require_finite(recent, f"training loss by step {done}")
@@ -138,11 +138,37 @@ class Trainer:
         self._require_finite(mean, "training loss")
         return mean
 
+    def _steps(self, batches: list[Tensor], shares: Sequence[float]) -> Iterator[Tensor]:
+        """Takes a step on each batch's rows, and gives its loss."""
+        spec, size = self.predictor.spec, self.options.batch_size
+        pieces = math.ceil(size * (spec.lookback + spec.horizon) * spec.channels / CELLS_AT_ONCE)
+        if pieces > 1 and not self.predictor.model.pools_batch:
+            return (self._step_in_pieces(rows, pieces, share) for rows, share in zip(batches, shares, strict=True))
+        together = max(1, batch_size_for(spec, 2048) // size)
+        return map(self.step, self.samples.gathered(batches, together), shares)
+
     def step(self, batch: Batch, share: float = 1) -> Tensor:
+        self.clear_gradients()
+        loss = self._add_gradients(batch, share)
+        self._update()
+        return loss
+
+    def _step_in_pieces(self, rows: Tensor, count: int, share: float) -> Tensor:
+        self.clear_gradients()
+        pieces, loss = rows.chunk(count), torch.zeros((), device=self.device)
+        for piece in pieces:
+            with nullcontext() if piece is pieces[-1] else distributed.without_exchange(self.replica):
+                loss += self._add_gradients(self.samples.batch(piece), share * len(piece) / len(rows))
+        self._update()
+        return loss
+
+    def _add_gradients(self, batch: Batch, share: float) -> Tensor:
         with autocast(self.device, self.options.precision):
             loss = self.replica(batch) if share == 1 else self.replica(batch) * share
-        self.clear_gradients()
         self.scaler.scale(loss).backward()
+        return loss.detach()
+
+    def _update(self) -> None:
         if self.options.clip_norm:
             self.scaler.unscale_(self.optimizer)
             torch.nn.utils.clip_grad_norm_(self.weights, self.options.clip_norm)
@@ -151,7 +177,6 @@ class Trainer:
         self.scheduler.step()
         if self.average:
             self.average.update_parameters(self.predictor)
-        return loss.detach()
 
     def clear_gradients(self) -> None:
         """What `zero_grad` does, without its wrappers, which take a twentieth of a small model's step."""

@@ -28,6 +28,7 @@ class Anchored(NamedTuple):
 class Model(nn.Module):
     targets: ClassVar[tuple[Target, ...]] = ("future", "window", "label")
     reads: tuple[Reading, ...] = ("past",)  # a run says which of its covariates the model ignores
+    pools_batch = False  # training looks across a batch's windows, so a large batch cannot go in pieces
     any_length = False  # an estimator that also fills windows longer than those it was fitted on
 
     def __init__(self, spec: Spec) -> None:

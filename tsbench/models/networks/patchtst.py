@@ -16,6 +16,7 @@ from tsbench.spec import Inputs, Spec
 
 class PatchTST(Backbone):
     reads = ()  # each channel is forecast from itself
+    pools_batch = True  # in its last normalisation
 
     def __init__(
         self,

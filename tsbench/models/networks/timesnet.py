@@ -106,6 +106,8 @@ class TimesBlock(nn.Module):
 
 
 class TimesNet(Backbone):
+    pools_batch = True  # for its periods
+
     def __init__(
         self,
         spec: Spec,
