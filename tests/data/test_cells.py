@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.data.test_layouts import DAYS, crossed, saved
-from tests.helpers import sales
+from tests.helpers import sales, train
 from tsbench.data import terms
 from tsbench.data.kinds import Panel
 from tsbench.data.reading.archives import read_ts, read_tsf
@@ -114,6 +114,27 @@ def test_anomalies_as_a_file_of_events():
     assert saved(table, events=Path("events.csv")).monitoring().test.labels.sum() == 8
 
 
+def test_events_score_a_run_and_predict_needs_none():
+    table = sales(200)
+    table.loc[170:172, "sales"] = 9000
+    table.to_csv("f.csv", index=False)
+    Path("events.csv").write_text(f"start,end\n{table.date[170].date()},{table.date[172].date()}\n")
+    run = train(
+        "task=anomaly_detection model=mean task.lookback=4 dataset=file dataset.path=f.csv dataset.events=events.csv"
+    )
+    assert run.result["metrics"]["test"]["recall"] == run.evaluate()["recall"] == 1
+    Path("events.csv").unlink()
+    assert run.predict("f.csv").anomaly[170:173].all()
+
+
+def test_a_lost_frame_drops_no_pedestrian():
+    person, step = np.indices((20, 12)).reshape(2, -1)
+    table = pd.DataFrame({"frame": 10 * (3 * person + step), "id": person, "x": 0.5 * step, "y": 1.0 * person})
+    run = train("task=trajectory model=constant_velocity task.lookback=4 task.horizon=2", data=table)
+    answer = run.predict(table.drop(index=10))
+    np.testing.assert_allclose(answer[answer.id == 0], [[120, 0, 6, 0], [130, 0, 6.5, 0]], atol=1e-4)
+
+
 def test_ts_time_stamps_align_sparse_channels():
     Path("a.ts").write_text(
         "@timeStamps true\n@classLabel true x\n@data\n(0,1),(1,2),(4,5):(1,20),(3,40):x\n"
@@ -132,9 +153,11 @@ def test_tsf_frequencies(frequency, step):
     assert list(read_tsf(Path("a.tsf")).times) == list(pd.date_range("2020-01-01", periods=3, freq=step))
 
 
-def test_a_hidden_sheet_is_passed_over():
+def test_a_hidden_sheet_and_one_of_notes_are_passed_over():
     book = openpyxl.Workbook()
-    book.active.append(["lookup", 1])
+    for number in range(9):
+        book.active.append(["lookup", number])
+    book.create_sheet("notes").append(["Exported on", "2024-01-31"])
     book.active.sheet_state, shown = "hidden", book.create_sheet("data")
     for row in (["date", "y"], *zip(DAYS, range(30), strict=True)):
         shown.append(row)

@@ -95,6 +95,11 @@ def test_two_readings_are_both_named_unless_a_name_decides():
     assert saved(table.rename(columns={"shipped": "date"})).series().layout["time"] == ["date"]
 
 
+def test_a_meter_that_rises_steadily_is_no_time():
+    table = crossed(row=range(200)).drop(columns=["row", "count"])
+    assert saved(table.assign(total=table.amount.cumsum().round())).series().columns == ["amount", "total"]
+
+
 def test_a_cycle_or_a_measurement_with_a_name_of_time_is_no_time():
     table = crossed(year=range(5), month=range(1, 13)).drop(columns="year").rename(columns={"amount": "T"})
     assert saved(table).series().layout["time"] == []

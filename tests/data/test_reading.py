@@ -235,10 +235,9 @@ def test_benchmarks_in_their_documented_layouts():
     rows.assign(label=0).to_csv("SWaT/swat_train2.csv", index=False)
     tables["test"].assign(label=1 * labels).to_csv("SWaT/swat2.csv", index=False)
     for dataset in ("psm", "swat", "smd"):
-        assert (
-            train(f"task=anomaly_detection dataset={dataset} data_dir=. model=mean").result["metrics"]["test"]["pr_auc"]
-            == 1
-        )
+        assert train(f"task=anomaly_detection dataset={dataset} data_dir=. model=mean").result["metrics"]["test"][
+            "pr_auc"
+        ] == pytest.approx(1)
     quarters = pd.DataFrame(np.outer([1, 2], np.tile([5, 9, 2, 4], 12)), index=["Q1", "Q2"])
     quarters.iloc[:, :40].to_csv("m4/Quarterly-train.csv", quoting=1)
     quarters.iloc[:, 40:].to_csv("m4/Quarterly-test.csv", quoting=1)

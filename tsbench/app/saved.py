@@ -32,6 +32,7 @@ CHANGEABLE = (
     "data_dir",
     "dataset.path",
     "dataset.test_path",
+    "dataset.events",
     "trainer.device",
     "trainer.eval_batch_size",
     "trainer.precision",

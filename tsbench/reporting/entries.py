@@ -10,7 +10,7 @@ from tsbench.store.folder import RunFolder
 
 GROUPS = ("model", "head", "positional_encoding", "optimizer", "scheduler")
 NOT_AXES = ("seed", "sweep", "plots", "data_dir", "logger", "choices", "protocol")
-LOCATIONS = ("dataset.root", "dataset.url", "dataset.path", "dataset.test_path")
+LOCATIONS = ("dataset.root", "dataset.url", "dataset.path", "dataset.test_path", "dataset.events")
 
 
 @dataclass

@@ -15,7 +15,7 @@ import pandas as pd
 from tsbench.data.reading.cells import Table, simplify
 from tsbench.data.reading.dates import CLOCK, DATE, DOTTED_CLOCK, OFFSET, PARTS, Timeline
 from tsbench.data.reading.ids import FEW, combine, distances, evenness, find_ids, survey
-from tsbench.data.steps import UNITS, Step
+from tsbench.data.steps import UNITS, Step, off_the_grid
 from tsbench.errors import UserError
 
 TIME_NAMES = ("ds", "datetime", "timestamp", "date", "time", "datum", "fecha", "timestamp(min)", *PARTS["year"])
@@ -106,7 +106,16 @@ def _could_count(table: Table, column: str) -> bool:
     values, counts = np.unique(first.dropna().to_numpy(float), return_counts=True)
     if len(set(table.sample(column))) < 5 or not len(values) or 20 * max(counts[0], counts[-1]) < counts.max():
         return False
-    return np.array_equal(values, values.round()) or is_even(values, 0.9, 0.26)
+    return np.array_equal(values, values.round()) or (values[0] >= 0 and is_even(values, 0.9, 0.26))
+
+
+def _keeps_count(times: np.ndarray) -> bool:
+    """Nearly all steps have one size, or two if they were rounded, and none is a fraction of that. A meter's reading
+    also rises, but not like this."""
+    gaps = distances(times)
+    if not is_even(times, 0.9, 0.26) or off_the_grid(gaps / np.median(gaps)).any():
+        return False
+    return bool(pd.Series((gaps / np.median(gaps)).round(3)).value_counts(normalize=True).head(2).sum() >= 0.9)
 
 
 def find_reading(
@@ -128,7 +137,7 @@ def find_reading(
         if timeline is None:
             return Reading(None, find_ids(table, None, others, classes) if ids is None else ids)
         unvouched = counted and rank < 3
-        if unvouched and not is_even(timeline.instants, 0.9, 0.26):
+        if unvouched and not _keeps_count(timeline.instants):
             return Reading(timeline, [])
         found = find_ids(table, _coarsened(timeline, step), others, classes) if ids is None else ids
         if not counted and not classes and len(dated) == 1:  # there is no other reading to weigh it against

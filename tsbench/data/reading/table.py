@@ -1,5 +1,6 @@
 """Files and frames of each format, as tables."""
 
+import logging
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -10,9 +11,10 @@ from tsbench.data.frames import as_pandas
 from tsbench.data.limits import check_file, check_shape
 from tsbench.data.reading.cells import Table
 from tsbench.data.reading.delimited import SAMPLE_LINES, read_delimited
-from tsbench.data.reading.header import find_header, joined
+from tsbench.data.reading.header import NUMBER_OR_DATE, find_header, joined
 from tsbench.errors import UserError, suggest
 
+log = logging.getLogger(__name__)
 TOTALS = ("total", "totals", "grand total", "sum")  # the first cell of a last row that is not data
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -63,9 +65,13 @@ def _read_sheet(path: Path, header_line: int | None, sheet: str | None) -> Table
         if sheet and sheet not in book.sheet_names:
             raise UserError(f"{path.name} has no sheet '{sheet}'. {suggest(sheet, book.sheet_names)}")
         shown = [about.name for about in book.book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
-        wanted = [sheet] if sheet else shown
-        sheets = (pd.read_excel(book, name, header=None, dtype="str", na_filter=False) for name in wanted)
-        cells = next((cells for cells in sheets if len(cells)), pd.DataFrame())
+        cells = pd.DataFrame()
+        for name in [sheet] if sheet else shown:
+            cells = pd.read_excel(book, name, header=None, dtype="str", na_filter=False)
+            if sum(any(map(NUMBER_OR_DATE.fullmatch, row)) for row in cells.head(SAMPLE_LINES).to_numpy()) > 2:
+                break  # no sheet of notes
+        if not sheet and len(shown) > 1:
+            log.info("%s: read the sheet '%s'; dataset.sheet names another.", path.name, name)
     cells.index += 1
     names, start = find_header(cells.head(SAMPLE_LINES).to_numpy().tolist(), cells.shape[1], header_line)
     return _tidy(path.name, cells.iloc[start:], names, None)
