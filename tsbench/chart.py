@@ -19,6 +19,7 @@ class Chart:
     matrix: list[list[int]] | None = None
     classes: list[str] = field(default_factory=list)
     band_level: float = 90  # the per cent of outcomes that the band should hold
+    stacked: bool = False  # drawn one above the other, so that their times line up
 
     def line(self, name: str, x: ArrayLike, y: ArrayLike) -> None:
         self.lines[name] = [np.asarray(x, float).tolist(), np.asarray(y, float).tolist()]

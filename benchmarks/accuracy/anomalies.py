@@ -87,8 +87,12 @@ def clean() -> pd.DataFrame:
     """The first 60 % of each file are taken as normal, and the rest is flagged."""
     rows = {}
     for name, length in CLEAN.items():
-        result = result_on_rows(DATA / name, length)
-        rows[Path(name).stem] = {"tsbench": 100 * result["metrics"]["test"]["flagged"]}
+        rising, fixed = (result_on_rows(DATA / name, length, *options) for options in ([], ["task.max_rise=1"]))
+        rows[Path(name).stem] = {
+            "tsbench": 100 * rising["metrics"]["test"]["flagged"],
+            "with a fixed threshold": 100 * fixed["metrics"]["test"]["flagged"],
+            "mean distance, fixed": 100 * fixed["baselines"]["mean_distance"]["flagged"],
+        }
     table = pd.DataFrame(rows).T
     return pd.concat([table, table.agg(["median", "mean"])])
 

@@ -6,6 +6,7 @@ import pytest
 
 import tsbench
 from tests.helpers import assert_same_weights, train
+from tsbench.models.detection.members import MEMBERS
 from tsbench.scoring import thresholds
 
 BEST = "experiment=best_anomaly_detection"
@@ -33,6 +34,9 @@ def test_an_event_is_flagged_exactly_and_blamed_on_its_channel():
     assert answer.table.anomaly.mean() < 0.03
     assert [chart.title for chart in answer.charts] == ["y", "z", "anomaly score"]
     assert max(answer.charts[0].lines["observed"][1]) == table.y.max()
+    y, z, score = (chart.lines for chart in answer.charts)
+    assert np.isfinite(y["flagged"][1])[EVENT].all() and not np.isfinite(z["flagged"][1])[EVENT].any()
+    np.testing.assert_array_equal(np.greater(score["own part"][1], score["threshold"][1]), answer.table.anomaly)
 
 
 @pytest.mark.parametrize("model", ["novelty", "best_of"])
@@ -44,6 +48,57 @@ def test_an_unlabelled_spike_among_the_normal_rows_blinds_nothing(model, row, sp
     assert answer.table.anomaly[[row, *EVENT]].all()
     events = answer.extras["events"]
     assert events[(events.start <= table.date[902]) & (events.end >= table.date[902])].channels.item().startswith("y")
+
+
+def test_false_alarms_beside_a_spike_rank_below_a_real_event():
+    table = with_event(sensors())
+    table.loc[200, "y"] = 999_999
+    events = train(BEST, data=table).answer(table).extras["events"]
+    assert events.nlargest(2, "peak_score").start.tolist() == [table.date[200], table.date[900]]
+
+
+def test_a_long_anomaly_among_the_normal_rows_does_not_set_the_threshold():
+    scores = np.tile(np.linspace(0, 1, 200), 10)
+    clean = thresholds.fit_thresholds([scores], 0.99, 1, capped=True)
+    assert clean == thresholds.fit_thresholds([scores], 0.99, 1)
+    scores[500:560] = 9
+    assert thresholds.fit_thresholds([scores], 0.99, 1, capped=True)["thresholds"] == [pytest.approx(1.5, abs=0.01)]
+    bursts = np.where(scores == 9, 9.0, 0)
+    assert thresholds.fit_thresholds([bursts], 0.99, 1, capped=True)["thresholds"] == [9]
+
+
+@pytest.mark.parametrize(("columns", "steps"), [(["y", "z"], 2), (["y"], len(MEMBERS))])
+def test_progress_counts_the_channels_or_the_members_of_the_only_one(monkeypatch, columns, steps):
+    bars = set()
+
+    def noted(items, total, title):
+        bars.add((title, total))
+        return items
+
+    monkeypatch.setattr("tsbench.models.estimators.novelty.with_progress", noted)
+    train(BEST, data=sensors(200)[["date", *columns]])
+    assert bars == {("Learning normal rows", steps), ("Scoring rows", steps)}
+
+
+@pytest.mark.parametrize("model", ["novelty", "nearest"])
+def test_predict_has_learned_from_the_last_normal_rows_too(model):
+    def score_when_idle(idle_rows):
+        table = sensors()
+        table.loc[idle_rows, ["y", "z"]] = 45
+        run = train(f"{BEST} model={model}", data=table)
+        return run.predict(sensors(200).assign(y=45.0, z=45.0)).score.median()
+
+    validation, tested = slice(490, 599), slice(700, 809)
+    assert score_when_idle(validation) < 0.7 * score_when_idle(tested)
+
+
+def test_a_flood_of_flags_is_explained_and_its_cure_works():
+    table = sensors()
+    table.loc[700:, "y"] += 40
+    assert "differ widely from the normal rows" in " ".join(train(BEST, data=table).result["notes"])
+    table.to_csv("all.csv", index=False)
+    result = train(f"{BEST} dataset=file dataset.path=all.csv dataset.test_path=all.csv").result
+    assert result["metrics"]["test"]["flagged"] < 0.03 and not result["notes"]
 
 
 def test_a_left_out_event_is_named_in_the_result():
@@ -71,8 +126,8 @@ def test_the_threshold_follows_a_lasting_rise_up_to_its_ceiling():
     calibration = {"thresholds": [2.0], "busy": [1.0], "max_rise": 3}
     scores = np.repeat([1.0, 50, 1, 2.5, 100], [300, 4, 196, 200, 200])
     limits = thresholds.limits(scores, calibration, 0, lookback=20)
-    assert set(limits[:515]) == {2}  # a rare event raises nothing
-    assert (limits[690], limits[-1]) == (3.5, 6)
+    assert set(limits[:510]) == {2}  # a rare event raises nothing
+    assert (limits[690], limits[-1]) == (4.25, 6)
     assert set(thresholds.limits(scores, calibration | {"max_rise": 1}, 0, lookback=20)) == {2}
 
 

@@ -18,6 +18,8 @@ LINES: dict[str, dict[str, Any]] = {
     "true": {"color": "0.05"},
     "predicted": {"color": FORECAST_COLOUR, "linewidth": 1.8},
     "threshold": {"color": "C3", "linestyle": "--"},
+    "own part": {"color": "0.05", "linewidth": 0.8},
+    "flagged": {"color": "C3", "linestyle": "", "marker": "o", "markersize": 3, "markevery": None},
     "filled": {"color": "C1", "linestyle": "", "marker": "o", "markersize": 4, "markevery": None},
 }
 MOST_NAMED_CLASSES = 40
@@ -26,6 +28,8 @@ MOST_NAMED_CLASSES = 40
 def draw(charts: list[Chart], target: Path | IO[bytes], title: str = "", palette: Palette | None = None) -> None:
     palette = palette or Palette()
     columns = 3 if charts[0].axis == "plane" else 2
+    if charts[0].stacked:
+        columns = 1
     with panels(target, len(charts), title, columns) as all_axes:
         for chart, axes in zip(charts, all_axes, strict=True):
             axes.set_title(wrapped(chart.title, 110 // min(columns, len(charts))))

@@ -46,7 +46,7 @@ def _event_table(panel: Panel, alarms: list[Alarms], keys: pd.DataFrame) -> pd.D
         for start, end in events(series.flags):
             firsts.append(span.start + start)
             lasts.append(span.start + end - 1)
-            peaks.append(series.scores[start:end].max())
+            peaks.append(series.deciding[start:end].max())
             blamed.append(", ".join(panel.columns[channel] for channel in _blamed(series, slice(start, end))))
     table = keys.iloc[firsts].rename(columns={keys.columns[-1]: "start"}).reset_index(drop=True)
     return table.assign(
@@ -74,7 +74,7 @@ def alarm_charts(panel: Panel, alarms: list[Alarms]) -> list[Chart]:
             continue
         peaks = np.zeros(len(panel.columns)) if series.channels is None else np.nan_to_num(series.channels).max(0)
         for channel in np.argsort(-peaks, kind="stable")[:signals]:
-            charts.append(_signal_chart(panel, span, channel))
+            charts.append(_signal_chart(panel, span, series, channel))
         charts.append(_score_chart(panel, span, series))
     return charts
 
@@ -83,24 +83,32 @@ def _empty_chart(panel: Panel, span: slice, title: str) -> tuple[Chart, np.ndarr
     """With the first row of each stretch that is drawn as one point, and its x."""
     rows = span.stop - span.start
     chart, x = terms.chart_axis(panel, title, span.start, np.arange(rows + 1))
+    chart.stacked = True
     if panel.labels is not None:
         chart.spans = x[events(panel.labels[span])[:CHART_POINTS]].tolist()
     kept = np.arange(0, rows, 1 + rows // CHART_POINTS)
     return chart, kept, x[kept]
 
 
-def _signal_chart(panel: Panel, span: slice, channel: int) -> Chart:
+def _signal_chart(panel: Panel, span: slice, alarms: Alarms, channel: int) -> Chart:
     chart, kept, x = _empty_chart(panel, span, panel.columns[channel])
     signal = panel.values[span, channel]
     extremes = np.column_stack([np.fmin.reduceat(signal, kept), np.fmax.reduceat(signal, kept)])
     chart.line("observed", x.repeat(2), extremes.ravel())  # peaks survive the thinning
+    blamed = np.zeros(len(signal), bool)
+    for start, end in events(alarms.flags):
+        blamed[start:end] = channel in _blamed(alarms, slice(start, end))
+    chart.line("flagged", x, np.fmax.reduceat(np.where(blamed, signal, np.nan), kept))
     return chart
 
 
 def _score_chart(panel: Panel, span: slice, alarms: Alarms) -> Chart:
     chart, kept, x = _empty_chart(panel, span, "anomaly score")
     chart.line("score", x, np.fmax.reduceat(alarms.scores, kept))
+    direct = not np.array_equal(alarms.deciding, alarms.scores, equal_nan=True)
+    if direct:
+        chart.line("own part", x, np.fmax.reduceat(alarms.deciding, kept))
     chart.line("threshold", x, alarms.limits[kept])
-    chart.line("flagged", x, np.fmax.reduceat(np.where(alarms.flags, alarms.scores, np.nan), kept))
-    chart.logarithmic = not (alarms.scores == 0).any()  # as squared errors need
+    chart.line("flagged", x, np.fmax.reduceat(np.where(alarms.flags, alarms.deciding, np.nan), kept))
+    chart.logarithmic = not direct and not (alarms.scores == 0).any()  # as squared errors need
     return chart

@@ -14,6 +14,9 @@ from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.finders import Direct, Finder, Reconstruction, finder_of
 from tsbench.scoring.metrics import Scores
 
+TOO_MANY = 10  # times the promised share of flags, which the result then remarks on
+FEW_FLAGS = 20
+
 
 def raise_alarms(findings: list[Findings], windows: CoveringWindows, calibration: Calibration) -> list[Alarms]:
     alarms = []
@@ -74,7 +77,7 @@ class DetectionScorer(Scorer):
         if record:
             np.save(record.folder / "scores.npy", np.concatenate(scores))
             record.charts += alarm_charts(test.panel, alarms)
-            record.notes += _left_out(finder, test)
+            record.notes += _left_out(finder, test) + _too_many_flags(alarms, labels, calibration)
 
         fitted = np.array(calibration["thresholds"])[test.known]
         flagged = np.concatenate([each.flags for each in alarms]).mean()
@@ -88,6 +91,20 @@ class DetectionScorer(Scorer):
         truths = [labels[test.steps()[windows].ravel()] for windows in of_series]
         unmerged = [errors[windows].ravel() for windows in of_series]
         return detection_scores(truths, unmerged, fitted, self.vus_window) | plain
+
+
+def _too_many_flags(alarms: list[Alarms], labels: np.ndarray | None, calibration: Calibration) -> list[str]:
+    flags = np.concatenate([each.flags for each in alarms])
+    if labels is not None:
+        flags = flags[~labels]
+    promised = 1 - calibration.get("quantile", 0)
+    if not promised or flags.sum() <= max(FEW_FLAGS, TOO_MANY * promised * len(flags)):
+        return []
+    return [
+        f"{flags.mean():.0%} of the tested rows without an anomaly label are flagged, where {100 * promised:.2g}% of "
+        "normal ones would be: they differ widely from the normal rows. If they are normal too, learn from them: "
+        "all of dataset.path is taken as normal when dataset.test_path is given."
+    ]
 
 
 def _left_out(finder: Finder, test: CoveringWindows) -> list[str]:

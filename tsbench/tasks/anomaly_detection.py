@@ -21,7 +21,7 @@ from tsbench.scoring.alarms import alarm_charts, alarm_tables
 from tsbench.scoring.anomalies import DetectionScorer, ValidationScorer, raise_alarms
 from tsbench.scoring.base import Calibration
 from tsbench.scoring.evaluator import Evaluator
-from tsbench.scoring.finders import Chance, Finder, Reconstruction, finder_of
+from tsbench.scoring.finders import Chance, Direct, Finder, Reconstruction, finder_of
 from tsbench.scoring.metrics import Scores
 from tsbench.spec import Spec
 from tsbench.tasks import monitoring, series
@@ -68,7 +68,8 @@ class AnomalyDetection(Task):
 
         def calibrate(finder: Finder) -> Calibration:
             if not rules.pools_threshold:
-                return thresholds.fit_thresholds(finder.held_out(val), self.quantile, self.max_rise)
+                capped = isinstance(finder, Direct)  # squared errors differ too much between blocks
+                return thresholds.fit_thresholds(finder.held_out(val), self.quantile, self.max_rise, capped)
             errors = np.r_[finder.errors(self._covering(normal, scaler, spec)), finder.errors(test.samples)]
             return thresholds.one_threshold(errors, self.quantile, len(panel.ids))
 

@@ -11,8 +11,8 @@ Measure = Literal[
     "forecast",  # residuals of forecasts from the rows before and from the rows after
     "relation",  # residuals of a regression on the other channels
 ]
-Span = Literal["row", "short", "medium", "long", "full", "period"]
-OF_LOOKBACK = {"medium": 0.16, "long": 0.64, "full": 1.0}
+Span = Literal["row", "short", "medium", "long", "full", "double", "period"]
+OF_LOOKBACK = {"medium": 0.16, "long": 0.64, "full": 1.0, "double": 2.0}
 
 
 class Member(NamedTuple):
@@ -20,6 +20,7 @@ class Member(NamedTuple):
     view: View
     span: Span
     weight: float
+    if_related: float = 0  # more weight, in full where the other channels explain all of this one
 
     def length(self, lookback: int, period: int, normal_rows: int) -> int:
         """Rows in its windows. The normal rows hold at least six of them end to end."""
@@ -48,12 +49,13 @@ MEMBERS = (
     Member("normal", "shape", "period", 1),
     Member("normal", "shape", "full", 1),
     Member("recent", "summary", "long", 2),
+    Member("recent", "summary", "double", 0.75),
     Member("centroid", "values", "medium", 0.5),
     Member("centroid", "values", "long", 0.5),
     Member("forecast", "values", "row", 0.5),
     Member("forecast", "values", "medium", 2),
     Member("forecast", "values", "long", 1),
-    Member("relation", "values", "medium", 0.5),
-    Member("relation", "summary", "long", 0.5),
+    Member("relation", "values", "medium", 0.5, if_related=3),
+    Member("relation", "summary", "long", 0.5, if_related=1),
 )
 CENTROID_MEMBERS = [member for member in MEMBERS if member.measure == "centroid"]

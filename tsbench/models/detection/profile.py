@@ -13,7 +13,7 @@ from tsbench.models.detection.windows import ROUNDING, SHORT
 from tsbench.models.detector import Findings
 
 LIMIT = 1e4  # deviations; running sums of larger squares would lose the small ones
-WEIGHTS = np.array([member.weight for member in MEMBERS]) / sum(member.weight for member in MEMBERS)
+TOTAL_WEIGHT = sum(member.weight for member in MEMBERS)
 Counter = Callable[[int], Iterable[int]]  # `range`, perhaps with a progress bar
 
 
@@ -26,7 +26,7 @@ class Profile(NamedTuple):
     periods: np.ndarray  # this and the next two are the fields of `Channel`, for each channel
     forecasts: np.ndarray
     centroids: np.ndarray
-    scales: np.ndarray  # [C, members, 3] see `_scales`
+    scales: np.ndarray  # [C, members, 4] see `_scales`
     held_out: np.ndarray  # [rows] the `own` scores of the normal rows
 
     @classmethod
@@ -48,7 +48,7 @@ class Profile(NamedTuple):
             signal = signals[index]
             channels.append(Channel.learn(signal, sizes))
             comparison = Comparison(signal, signal, 0, unexplained[:, index], channels[-1], sizes)
-            errors = [comparison.errors(member) for member in MEMBERS]
+            errors = [comparison.errors(MEMBERS[member]) for member in count(len(MEMBERS))]
             scales.append(_scales(comparison, errors))
             own[:, index] = _evidence(errors, scales[-1]).own
         periods, forecasts, centroids = (np.stack(field) for field in zip(*channels, strict=True))
@@ -75,7 +75,7 @@ class Profile(NamedTuple):
                 continue  # it has never moved
             channel = Channel(self.periods[index], self.forecasts[index], self.centroids[index])
             comparison = Comparison(signals[index], normal, offset, unexplained[:, index], channel, sizes)
-            errors = [comparison.errors(member) for member in MEMBERS]
+            errors = [comparison.errors(MEMBERS[member]) for member in count(len(MEMBERS))]
             around[:, index], own[:, index] = _evidence(errors, self.scales[index])
         own_score = _over_channels(own, values)
         found = Findings(np.maximum(_over_channels(around, values), own_score), own_score, own)
@@ -115,19 +115,22 @@ def _scales(comparison: Comparison, errors: list[Errors]) -> np.ndarray:
     steps = np.diff(np.unique(normal.values[normal.observed]))
     resolution = float(steps.min()) if len(steps) else 1.0
     drift, unexplained_drift = traits.find_drift(normal.values), traits.find_drift(comparison.unexplained)
+    total, left = (float(np.square(each).sum()) for each in (normal.values, comparison.unexplained))
+    related = 1 - left / total if left < total else 0.0
 
-    def scale(member: Member, around: np.ndarray) -> tuple[float, float, float]:
-        """The usual error, and the excess over it that counts as 1 in `around` and in `own`."""
+    def scale(member: Member, around: np.ndarray) -> tuple[float, float, float, float]:
+        """The member's weight, its usual error, and the excess over that which counts as 1 in `around` and `own`."""
         if np.isnan(around).all():
-            return 0.0, np.inf, np.inf
+            return 0.0, 0.0, np.inf, np.inf
         length = comparison.length(member)
         usual, high = np.nanquantile(around, [0.5, 0.95])
         # Where errors hardly vary, a change of one step of a switch or a count must not look enormous.
         excess = high - usual + 0.05 * usual + 0.5 * resolution / length**0.25 + 1e-3
         if member.sees_level:
             excess += 3 * (unexplained_drift if member.measure == "relation" else drift)
+        weight = (member.weight + related * member.if_related) / TOTAL_WEIGHT
         # Few windows fit in a short series, so their spread is uncertain, and flags ask for more.
-        return usual, excess, excess * (1 + 10 * length / len(around))
+        return weight, usual, excess, excess * (1 + 10 * length / len(around))
 
     return np.array([scale(member, each.around) for member, each in zip(MEMBERS, errors, strict=True)], np.float32)
 
@@ -135,7 +138,7 @@ def _scales(comparison: Comparison, errors: list[Errors]) -> np.ndarray:
 def _evidence(errors: list[Errors], scales: np.ndarray) -> Errors:
     """The members as one. The logarithm lets several that agree outweigh one that is far off."""
     around, own = np.zeros((2, len(errors[0].own)))
-    for each, weight, (usual, around_excess, own_excess) in zip(errors, WEIGHTS, scales, strict=True):
+    for each, (weight, usual, around_excess, own_excess) in zip(errors, scales, strict=True):
         around += weight * np.log1p(np.fmax(each.around - usual - ROUNDING, 0) / around_excess) ** 2
         own += weight * np.log1p(np.fmax(each.own - usual - ROUNDING, 0) / own_excess) ** 2
     return Errors(np.sqrt(around), np.sqrt(own))

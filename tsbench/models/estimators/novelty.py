@@ -1,13 +1,13 @@
 """Scores each channel by its distances to normal windows and by its residuals, at several lengths and on one scale."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
-from tsbench.models.detection.profile import Counter, Profile
+from tsbench.models.detection.profile import Profile
 from tsbench.models.detector import Detector, Findings
 from tsbench.progress import with_progress
 from tsbench.spec import Spec
@@ -23,8 +23,8 @@ class Novelty(Detector):
         digest = _digest(normal)
         if digest == self.digest:
             return  # a refit on the same file has no rows to add
-        series, channels = _progress(len(normal), "Learning normal rows")
-        self.profiles = [Profile.learn(normal[index], self.spec.lookback, channels) for index in series]
+        count = _Progress("Learning normal rows")
+        self.profiles = [Profile.learn(normal[index], self.spec.lookback, count) for index in count(len(normal))]
         self.digest = digest
 
     def held_out(self, series: int) -> np.ndarray:
@@ -34,8 +34,8 @@ class Novelty(Detector):
         return self.profiles[series].lone
 
     def detect(self, series: list[int], values: list[np.ndarray]) -> list[Findings]:
-        each, channels = _progress(len(series), "Scoring rows")
-        return [self.profiles[series[index]].detect(values[index], self.spec.lookback, channels) for index in each]
+        count, lookback = _Progress("Scoring rows"), self.spec.lookback
+        return [self.profiles[series[index]].detect(values[index], lookback, count) for index in count(len(series))]
 
     def get_extra_state(self) -> dict[str, Any]:
         """The sizes follow the data, so these cannot be buffers."""
@@ -55,12 +55,16 @@ def _digest(series: list[np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def _progress(series: int, title: str) -> tuple[Iterable[int], Counter]:
-    """The series' numbers and a counter of channels. The bar counts series, or the channels of the only one."""
+class _Progress:
+    """A `range` that shows a bar for the outermost loop with several steps: over series, channels or members."""
 
-    def counted(total: int) -> Iterable[int]:
-        return with_progress(range(total), total, title)
+    def __init__(self, title: str) -> None:
+        self.title, self.showing = title, False
 
-    if series == 1:
-        return range(1), counted
-    return counted(series), range
+    def __call__(self, total: int) -> Iterator[int]:
+        if self.showing or total == 1:
+            yield from range(total)
+            return
+        self.showing = True
+        yield from with_progress(range(total), total, self.title)
+        self.showing = False
