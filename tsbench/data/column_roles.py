@@ -10,7 +10,7 @@ from tsbench.data.covariates import Roles
 from tsbench.data.endings import history_ends
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between, count_rows, reduce_series
-from tsbench.errors import UserError
+from tsbench.errors import UserError, listed
 
 log = logging.getLogger(__name__)
 Features = Literal["M", "S", "MS"]
@@ -105,7 +105,7 @@ def assign_roles(
         else:
             left_out.append(f"{name} ({role})")
     if left_out:
-        log.info("Left out: %s.", ", ".join(left_out))
+        log.info("Left out: %s.", listed(left_out))
     categories = {name: texts for names in chosen.values() for name in names if (texts := evidence[name].categories)}
     holidays = layout.get("holidays")
     return Roles(targets, chosen["past"], chosen["known"], chosen["static"], categories, holidays=holidays)

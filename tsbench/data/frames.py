@@ -62,8 +62,9 @@ def _as_series(answer: pd.DataFrame, given: pd.Series) -> pd.Series | pd.DataFra
     if name not in answer:
         return answer
     keys = list(answer.columns[: answer.columns.get_loc(name)])
-    if isinstance(index, pd.RangeIndex) and keys == ["step"] and index.name is None:
-        index = index.start + (pd.Index(answer["step"]) - 1) * index.step  # steps are counted from 1
+    if keys == ["step"] and index.name is None and index.inferred_type == "integer":
+        stride = index[-1] - index[-2] if len(index) > 1 else 1
+        index = pd.Index(index[-1] + (answer["step"] - len(index)) * stride)  # steps count the rows from 1
     elif keys:
         index = answer.set_index(list(index.names) if set(index.names) == set(keys) else keys).index
     if isinstance(given.index, pd.PeriodIndex) and isinstance(index, pd.DatetimeIndex):

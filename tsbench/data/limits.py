@@ -9,6 +9,7 @@ MAX_ROWS = 50_000_000
 MAX_CHANNELS = 10_000
 MAX_CELLS = 500_000_000
 MAX_GROWTH = 10  # rows of the filled time grid for each row of the file
+MAX_SPARSE_GROWTH = 1000  # where absent rows are zeros
 
 
 def check_file(path: Path) -> None:

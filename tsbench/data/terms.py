@@ -33,7 +33,7 @@ def later(panel: Panel, rows: np.ndarray, ahead: Any, step: str | None) -> pd.Da
     if panel.times is None:
         assert panel.counter is not None
         counts = panel.counter[rows] + ahead * steps.astype(float).to_numpy()[kinds[owners]]
-        counts = counts.round(panel.layout.get("decimals", 9))
+        counts = counts.round(panel.layout.get("decimals", 9)) + 0.0  # -0.0 becomes 0.0
         return counts.astype(np.int64) if (counts % 1 == 0).all() else counts
     times = panel.times[rows].as_unit("us").to_numpy(copy=True)
     for kind, text in enumerate(steps):

@@ -1,6 +1,5 @@
-"""A table's values: which columns hold them, which cells are gaps, and what repeated and absent rows come to."""
+"""A table's values: which columns hold them, and which cells are gaps or extremes."""
 
-import logging
 import re
 from dataclasses import dataclass, field
 
@@ -8,12 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tsbench.data.reading.cells import Table
-from tsbench.data.reading.grid import Grid
-from tsbench.data.reading.ids import FEW
 from tsbench.data.reading.layout import numbers_rows
 from tsbench.errors import UserError, listed
 
-log = logging.getLogger(__name__)
 MAX_CATEGORIES = 1000
 # -999, 9999.9, -200, the ends of the integer types, and the like.
 GAP_CODE = re.compile(r"-?(\d)\1\1+(?:\.\1+)?|-?99\.9+|-9+(?:\.9+)?|-\d00+|-1|-127|-?3276[78]|65535|-?214748364[78]")
@@ -76,7 +72,8 @@ def find_gap_codes(values: np.ndarray, order: np.ndarray | None) -> list[float]:
 
 def _gap_codes(values: np.ndarray) -> list[float]:
     """Values that look like a code, repeat, and lie far outside all others."""
-    suspects, rest = [], values[~np.isnan(values)]
+    suspects: list[float] = []
+    rest = values[~np.isnan(values)]
     while len(rest) and len(suspects) < 4:
         if not (ends := [end for end in {rest.min(), rest.max()} if GAP_CODE.fullmatch(f"{end:.7g}")]):
             break
@@ -103,52 +100,3 @@ def lone_extreme(values: np.ndarray) -> int | None:
         if np.count_nonzero(near) == 1 and np.nanstd(values[values != end]) > 0:
             return int(near.argmax())
     return None
-
-
-def amounts_among(values: pd.DataFrame, series: np.ndarray, targets: list[str] | None, others: list[str]) -> list[str]:
-    """The columns that add up over repeated rows and are 0 without a row, unlike a price or a store's size."""
-    if named := targets or [name for name in values if name in ("y", "target")]:
-        return named
-    free = [name for name in values if name not in others]
-    return [name for name in free if values[name].groupby(series).nunique().max() > 1] or free
-
-
-def merge_repeats(
-    table: Table, grid: Grid, values: pd.DataFrame, time: list[str], how: str, amounts: list[str], texts: list[str]
-) -> pd.DataFrame:
-    """One row of values for each row of the grid that has any, indexed by it."""
-    rows = grid.rows[: len(values)]
-    values = values.set_axis(rows)
-    if np.bincount(rows).max() == 1:
-        return values
-    repeats = values.index.duplicated()
-    if how == "error":
-        _require_exact_repeats(table, grid, rows, time)
-        return values[~values.index.duplicated("last")]
-    log.info("%s: took the %s where rows share a time (%d repeats).", table.name, how, repeats.sum())
-    groups = values.groupby(level=0)
-    merged = groups.last() if how == "last" else groups.mean()
-    if how == "sum":
-        merged[amounts] = groups[amounts].sum(min_count=1)
-    merged[texts] = groups[texts].last()
-    return merged
-
-
-def _require_exact_repeats(table: Table, grid: Grid, rows: np.ndarray, time: list[str]) -> None:
-    shared = np.flatnonzero(np.bincount(rows)[rows] > 1)
-    cells = table.cells.iloc[shared].drop(columns=time).set_axis(shared).assign(**{" row": rows[shared]})
-    differs = (~cells.duplicated() & cells[" row"].duplicated()).to_numpy()
-    if grid.snapped is not None and differs.sum() <= FEW * len(rows) and grid.snapped[shared[differs]].all():
-        log.info(
-            "%s: %d rows fall on the step of a later row, which is kept.", table.name, cells[" row"].duplicated().sum()
-        )
-    elif differs.any():
-        second = shared[differs.argmax()]
-        first = table.cells.index[(rows == rows[second]).argmax()]
-        raise UserError(
-            f"{table.place(second, time[0])} repeats the time of line {first} with other values ({differs.sum():,} "
-            "such rows). Set dataset.duplicates to sum, mean or last; or dataset.id if the rows belong to different "
-            "series, or dataset.timezone if the clocks went back."
-        )
-    else:
-        log.info("%s: dropped %d rows that repeat another exactly.", table.name, cells.duplicated().sum())

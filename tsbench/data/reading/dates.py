@@ -201,7 +201,9 @@ def _from_parts(table: Table, columns: list[str]) -> Timeline:
             parts[part] = text.str.extract(r"^[A-Za-z]* ?(\d{1,4})(?:\.0|:00)?$")[0].to_numpy(float)[codes]
         table.require(~np.isnan(parts[part]), column, f"is not a {part}. Mend it, or set dataset.time.")
     if len(parts) == 2 and "year" in parts and ("week" in parts or 12 < np.median(parts.get("month", 0)) < 54):
-        return Timeline(columns, _mondays(parts["year"], parts.get("week", parts.get("month"))), spellings=["%G", "%V"])
+        return Timeline(
+            columns, _mondays(parts["year"], parts["week" if "week" in parts else "month"]), spellings=["%G", "%V"]
+        )
     days = pd.to_timedelta(parts.pop("dayofyear", 1) - 1, "D")
     fields = {"month": 3 * parts.pop("quarter", 1) - 2, "day": 1} | parts
     if "year" not in fields or "week" in fields:

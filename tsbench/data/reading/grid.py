@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsbench.data.limits import MAX_GROWTH, check_shape
+from tsbench.data.limits import MAX_GROWTH, MAX_SPARSE_GROWTH, check_shape
 from tsbench.data.reading.cells import Table
 from tsbench.data.reading.dates import Timeline
 from tsbench.data.reading.ids import FEW
@@ -65,47 +65,56 @@ def in_order(table: Table, series: np.ndarray) -> Grid:
     return Grid(np.argsort(np.argsort(series, kind="stable")), np.r_[0, np.cumsum(np.bincount(series))])
 
 
+@dataclass
+class Sorted:
+    """The table's rows, by series and then by time."""
+
+    rows: np.ndarray
+    clock: Clock
+    offsets: pd.TimedeltaIndex | None
+    continues: np.ndarray  # the series of the row before
+    moves: np.ndarray  # and at a later time
+
+    def part(self, chosen: np.ndarray) -> "Sorted":
+        """Of some whole series."""
+        offsets = None if self.offsets is None else self.offsets[chosen]
+        return Sorted(self.rows[chosen], self.clock[chosen], offsets, self.continues[chosen], self.moves[chosen])
+
+
 def make_grid(table: Table, timeline: Timeline, series: np.ndarray, spacing: Spacing, reach: np.ndarray | None) -> Grid:
     """Every series is continued to the latest of the rows marked in `reach`."""
-    order = np.lexsort((timeline.instants, series))
+    order, column = np.lexsort((timeline.instants, series)), timeline.columns[0]
     series, instants = series[order], timeline.instants[order]
-    clock: Clock = (timeline.counter if timeline.wall is None else timeline.wall)[order]  # type: ignore[index]
-    offsets = None if timeline.offsets is None else timeline.offsets[order]
     continues = np.r_[False, np.diff(series) == 0]
     moves = continues & np.r_[False, np.diff(instants) != 0]
+    offsets = None if timeline.offsets is None else timeline.offsets[order]
+    every = Sorted(order, instants if timeline.wall is None else timeline.wall[order], offsets, continues, moves)
+
     pace = np.zeros(series[-1] + 1, np.int64) if spacing.told or spacing.sparse else _paces(series, instants, moves)
     gaps, steps = np.zeros(len(order)), []
     for group in range(pace.max() + 1):
-        part = np.flatnonzero(pace[series] == group)
-        step = _step(table, clock[part], moves[part][1:], spacing)
-        # Clock changes keep sub-daily rows evenly spaced in UTC, and daily or scheduled rows on the wall clock.
-        shift = offsets[part] if offsets is not None and isinstance(step, Step) and step.is_elapsed_time else None
-        times = clock[part] if shift is None else clock[part] - shift
-        if spacing.told:
-            times = _snap(step, times, continues[part], moves[part])
-            clock = times if shift is None else times + shift
-        gaps[part] = _gaps(step, times) * continues[part]
-        if shift is not None and off_the_grid(gaps[part][moves[part]]).any():
-            gaps[part] = _gaps(step, clock[part]) * continues[part]  # every two hours by the wall clock, say
-        if not spacing.told and (misfits := _misfits(step, gaps[part], moves[part])).any():
-            if spacing.lenient:
-                gaps[part] = moves[part]
-            else:
+        chosen = pace[series] == group
+        part = every if chosen.all() else every.part(chosen)
+        step = _step(table, part.clock, part.moves[1:], spacing)
+        gaps[chosen] = _count_steps(part, step, snap=bool(spacing.told))
+        if not spacing.told and (misfits := _misfits(step, gaps[chosen], part.moves)).any():
+            if not spacing.lenient:
                 raise UserError(
-                    f"{table.place(order[part[misfits.argmax()]], timeline.columns[0])} does not fit steps of {step} "
+                    f"{table.place(part.rows[misfits.argmax()], column)} does not fit steps of {step} "
                     f"({misfits.sum():,} such rows). Set dataset.step to snap times to a grid (with "
                     "dataset.duplicates=sum to add up events), or dataset.time=none to take the rows as evenly spaced."
                 )
+            gaps[chosen] = part.moves
         steps.append(step)
     whole = np.where(moves & (gaps > 0), np.maximum(np.rint(gaps), 1), 0)
-    _check_growth(
-        table, timeline.columns[0], order, whole, steps[0], 100 * MAX_GROWTH if spacing.sparse else MAX_GROWTH
-    )
+    _check_growth(table, column, order, whole, steps[0], MAX_SPARSE_GROWTH if spacing.sparse else MAX_GROWTH)
+
     lasts = np.flatnonzero(np.r_[~continues[1:], True])
-    tails = np.zeros(len(lasts), np.int64)
+    tails = np.zeros(len(lasts), np.int64)  # the steps from each series' last row to the reach
     if reach is not None and reach.any():
-        end = clock[np.full(len(lasts), np.flatnonzero(reach[order])[instants[reach[order]].argmax()])]
-        tails = np.rint(steps[0].position(end, clock[lasts])).astype(np.int64).clip(0)
+        latest = np.flatnonzero(reach[order])[instants[reach[order]].argmax()]
+        end = every.clock[np.full(len(lasts), latest)]
+        tails = np.rint(steps[0].position(end, every.clock[lasts])).astype(np.int64).clip(0)
     rows = np.cumsum(whole.astype(np.int64) + ~continues) - 1 + (np.cumsum(tails) - tails)[series]
     bounds = np.r_[0, rows[lasts] + tails + 1]
     check_shape(f"{table.name}, with its time grid filled,", int(bounds[-1]), len(table.columns))
@@ -113,8 +122,22 @@ def make_grid(table: Table, timeline: Timeline, series: np.ndarray, spacing: Spa
     grid.rows[order] = rows
     if spacing.told:
         grid.snapped = np.isin(grid.rows, rows[moves & (whole == 0)])
-    _fill_times(grid, rows, clock, offsets)
+    _fill_times(grid, rows, every.clock, offsets)
     return grid
+
+
+def _count_steps(rows: Sorted, step: Step | Stride, snap: bool) -> np.ndarray:
+    """For each row, the steps since its series' row before. With `snap`, the rows' clock is first moved to the grid."""
+    # Clock changes keep sub-daily rows evenly spaced in UTC, and daily or scheduled rows on the wall clock.
+    shift = rows.offsets if isinstance(step, Step) and step.is_elapsed_time else None
+    times = rows.clock if shift is None else rows.clock - shift
+    if snap:
+        times = _snap(step, times, rows.continues, rows.moves)
+        rows.clock = times if shift is None else times + shift
+    gaps = _gaps(step, times) * rows.continues
+    if shift is not None and off_the_grid(gaps[rows.moves]).any():
+        return _gaps(step, rows.clock) * rows.continues  # every two hours by the wall clock, say
+    return gaps
 
 
 def _paces(series: np.ndarray, instants: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -35,9 +35,13 @@ def find_header(rows: list[list[str]], width: int, header_line: int | None) -> t
 
 def joined(levels: list[list[str]]) -> list[str]:
     """One name a column from several rows of names. A merged cell names the columns to its right too."""
-    upper = [list(accumulate(level, lambda left, cell: cell or left)) for level in levels[:-1]]
+    upper = [list(accumulate(level, _filled_from_left)) for level in levels[:-1]]
     telling = [level for level in upper + levels[-1:] if len(_names(level[1:])) > 1] or levels[:1]
     return [" ".join(filter(None, cells)) for cells in zip(*telling, strict=True)]
+
+
+def _filled_from_left(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _names(row: list[str]) -> set[str]:

@@ -19,8 +19,10 @@ from tsbench.data.steps import UNITS, Step, off_the_grid
 from tsbench.errors import UserError
 
 TIME_NAMES = ("ds", "datetime", "timestamp", "date", "time", "datum", "fecha", "timestamp(min)", *PARTS["year"])
-COUNTER_NAMES = ("t", "ts", "step", "timestep", "period", "frame", "tick", "cycle", "seconds", "yearweek", "yearmonth")
-COUNTER_NAMES += (*PARTS["month"], *PARTS["week"], *PARTS["day"], *PARTS["hour"], "minute", "second", "quarter")
+COUNTER_NAMES = (
+    *("t", "ts", "step", "timestep", "period", "frame", "tick", "cycle", "seconds", "yearweek", "yearmonth"),
+    *(*PARTS["month"], *PARTS["week"], *PARTS["day"], *PARTS["hour"], "minute", "second", "quarter"),
+)
 ROW_NUMBER_NAMES = ("unnamed:0", "index", "id", "row", "no", "#")
 VALUE_NAMES = ("y", "target", "value")
 

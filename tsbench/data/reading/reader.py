@@ -1,6 +1,6 @@
 """From a table to a panel: the reading, the series, the values, the grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,14 @@ import pandas as pd
 from tsbench.data.kinds import Panel
 from tsbench.data.reading import wide
 from tsbench.data.reading.cells import Table
-from tsbench.data.reading.channels import Channels, amounts_among, choose_channels, find_gap_codes, merge_repeats
+from tsbench.data.reading.channels import Channels, choose_channels, find_gap_codes
 from tsbench.data.reading.dates import Timeline, read_timeline
 from tsbench.data.reading.grid import Grid, Spacing, in_order, make_grid
 from tsbench.data.reading.ids import name_series
 from tsbench.data.reading.labels import LABEL_NAMES, guess_classes
 from tsbench.data.reading.layout import Reading, find_reading
 from tsbench.data.reading.options import Layout, Options, as_list
+from tsbench.data.reading.placing import amounts_among, merge_repeats, place
 from tsbench.data.reading.summary import tell
 from tsbench.data.source import Kind
 from tsbench.data.steps import Step
@@ -33,8 +34,7 @@ class Reader:
     def panel(self, plan: Table | None = None) -> Panel:
         """The rows of `plan` extend the series, or fill in their cells."""
         options, table, like = self.options, self.table, self.like
-        roles = {role: like.get(role) if like else self._named(getattr(options, role)) for role in ROLES}
-        roles = {role: as_list(names) for role, names in roles.items()}
+        roles = {role: as_list(like.get(role)) if like else self._named(getattr(options, role)) for role in ROLES}
         reserved = [name for names in roles.values() for name in names or []]
         reading, label = self._reading(reserved)
         if table.spread and not like and self.kind == "collection":
@@ -42,66 +42,67 @@ class Reader:
         own_rows = len(table.cells)
         if plan:
             self._append(plan, reading)
-        timeline, instants = reading.timeline, reading.timeline.instants if reading.timeline else None
+
+        timeline = reading.timeline
+        instants = timeline.instants if timeline else None
         series, id_cells = name_series(table, reading.ids, instants)
         if timeline and options.timezone:
             timeline.localise(series, options.timezone)
+
         taken = [*reading.time, *reading.ids, label]
         channels = self._channels([name for name in table.columns if name not in taken], roles["target"], reserved)
         codes, coded = self._blank_gap_codes(channels, instants)
-
-        rows = pd.DataFrame(channels.values, copy=False)
-        texts, zeros, amounts = list(channels.categories), options.absent == "zero" and timeline is not None, []
-        if zeros or options.duplicates == "sum":
+        rows, texts = pd.DataFrame(channels.values, copy=False), list(channels.categories)
+        amounts = []
+        if options.absent == "zero" or options.duplicates == "sum":
             amounts = amounts_among(rows, series, roles["target"], reserved + texts)
-        grid = self._grid(timeline, series, rows[amounts].notna().any(axis=1).to_numpy() if zeros else None)
-        merged = merge_repeats(table, grid, rows[:own_rows], reading.time, options.duplicates, amounts, texts)
-        values, origins = np.full((grid.bounds[-1], rows.shape[1]), np.nan), np.full(grid.bounds[-1], -1)
-        values[merged.index], origins[grid.rows[:own_rows]] = merged, np.arange(own_rows)
-        if zeros and len(seen := merged.index[merged[amounts].notna().any(axis=1)]):
-            absent = (origins < 0) & (grid.clock <= grid.clock[seen].max())
-            values[np.ix_(absent, rows.columns.isin(amounts))] = 0
-        planned = grid.rows[own_rows:]
-        values[planned] = np.where(rows[own_rows:].isna(), values[planned], rows[own_rows:])
+        zeros = amounts if options.absent == "zero" and timeline else []
 
-        steps = [str(step) for step in grid.steps]
-        learned = like.get("steps", []) if like else []
-        step = learned[0] if learned and set(steps) <= set(learned) else next(iter(steps), None)
-        layout = roles | {
-            "time": reading.time,
-            "id": reading.ids,
-            "label": label,
-            "columns": list(rows),
-            "holidays": like.get("holidays") if like else options.holidays,
-            "day_first": timeline and timeline.day_first,
-            "zone": timeline and timeline.zone,
-            "spellings": timeline and timeline.spellings,
-            "decimals": grid.decimals,
-            "steps": steps,
-            "spread": table.spread,
-            "gap_codes": codes,
-        }
-        dated = isinstance(grid.clock, pd.DatetimeIndex)
-        paces = [] if grid.step_of_series is None else zip(id_cells.index, grid.step_of_series, strict=True)
+        grid = self._grid(timeline, series, rows[zeros].notna().any(axis=1).to_numpy() if zeros else None)
+        merged = merge_repeats(table, grid, rows[:own_rows], reading.time, options.duplicates, amounts, texts)
+        values, origins = place(grid, merged, rows[own_rows:], zeros)
+        layout = roles | self._layout(reading, grid) | {"label": label, "columns": list(rows), "gap_codes": codes}
         panel = Panel(
             values,
             list(rows),
             grid.bounds,
             list(id_cells.index),
-            times=grid.clock if dated else None,
-            step=step,
-            season=options.season or (Step.parse(str(step)).season if dated else 1),
             target=next(iter(roles["target"] or []), None),
             categories=channels.categories,
             layout=layout,
             id_cells=id_cells if reading.ids else None,
-            own_steps={name: steps[pace] for name, pace in paces if steps[pace] != step},
-            offsets=grid.offsets,
-            counter=None if dated else grid.clock,
             origins=origins,
         )
-        tell(table, panel, channels, coded, zeros, quietly=like is not None)
+        panel = self._timed(panel, grid)
+        tell(table, panel, channels, coded, bool(zeros), quietly=like is not None)
         return panel
+
+    def _layout(self, reading: Reading, grid: Grid) -> Layout:
+        timeline = reading.timeline or Timeline([])
+        return {
+            "time": reading.time,
+            "id": reading.ids,
+            "holidays": self.like.get("holidays") if self.like else self.options.holidays,
+            "day_first": timeline.day_first,
+            "zone": timeline.zone,
+            "spellings": timeline.spellings,
+            "decimals": grid.decimals,
+            "steps": [str(step) for step in grid.steps],
+            "spread": self.table.spread,
+        }
+
+    def _timed(self, panel: Panel, grid: Grid) -> Panel:
+        """A later file keeps the run's usual step, even if most of its series go by one of the run's others."""
+        season = self.options.season
+        if grid.step_of_series is None:
+            return replace(panel, season=season or 1)
+        steps, learned = panel.layout["steps"], (self.like or {}).get("steps", [])
+        step = learned[0] if set(steps) <= set(learned) else steps[0]
+        paces = zip(panel.ids, grid.step_of_series, strict=True)
+        panel = replace(panel, step=step, own_steps={name: steps[pace] for name, pace in paces if steps[pace] != step})
+        if isinstance(grid.clock, pd.DatetimeIndex):
+            return replace(panel, times=grid.clock, offsets=grid.offsets, season=season or Step.parse(step).season)
+        return replace(panel, counter=grid.clock, season=season or 1)
 
     def _named(self, names: str | list[str] | None) -> list[str] | None:
         """None leaves it open, and "none" says that there is no such column."""
@@ -139,7 +140,7 @@ class Reader:
             return read([wide.stack(table, header, label, ids, cases)])
 
         if like:
-            across = like.get("spread") and not table.find(time) and wide.header_times(table, kept, cases)
+            across = like.get("spread") and not table.find(like["time"]) and wide.header_times(table, kept, cases)
             return (read_across(across) if across else read(time)), label
         if time is not None or options.columns:
             return read(time), label
