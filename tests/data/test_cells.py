@@ -66,6 +66,7 @@ def test_empty_rows_are_gaps_where_no_time_tells():
     table[10:13] = np.nan
     for text in (table.to_csv(index=False), table.to_csv(index=False).replace("\n,\n,\n,\n", "\n\n\n\n")):
         np.testing.assert_array_equal(saved(text).series().values, table)
+    table.iloc[[0, -1]] = np.nan
     np.testing.assert_array_equal(File().of(table).series().values, table)
     assert gaps_of(saved(table.dropna().to_csv(index=False).replace("\n", "\n\n")).series()) == []
 

@@ -46,5 +46,6 @@ def test_a_series_is_filled_as_a_series():
     holed = line.mask(line == 50)
     run = train("task=imputation model=interpolation task.lookback=8", data=holed)
     pd.testing.assert_series_equal(run.predict(holed), line)
+    assert run.predict(line.mask(line == 0)).notna().all()
     answer = run.predict(pl.from_pandas(holed))
     assert (answer.name, answer.to_list()) == ("level", pytest.approx(list(line)))

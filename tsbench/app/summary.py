@@ -6,10 +6,10 @@ from typing import Any
 
 from tsbench.app.parts import Parts
 from tsbench.data.source import Source
+from tsbench.errors import listed
 from tsbench.learning.lesson import Learned
 from tsbench.models.predictor import Predictor
 from tsbench.tasks.base import Problem
-from tsbench.tasks.series import listed
 
 log = logging.getLogger(__name__)
 # What a problem may offer, in words, and models that read it.

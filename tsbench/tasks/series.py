@@ -1,7 +1,6 @@
 """What the tasks on series share: the saved state, and what is said of the split."""
 
 import logging
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,17 +9,12 @@ from tsbench.data.kinds import Panel
 from tsbench.data.scaling import Scaler, Scaling, score_units
 from tsbench.data.splits import Fold, Part
 from tsbench.data.steps import Step
-from tsbench.errors import UserError
+from tsbench.errors import UserError, listed
 from tsbench.tasks.base import State
 
 log = logging.getLogger(__name__)
 PARTS: tuple[Part, ...] = ("training", "validation", "test")
 CUT_APART = "Most series end before the test period of the whole file, so each was cut at its own end."
-
-
-def listed(names: Sequence[object]) -> str:
-    shown = ", ".join(map(str, names[:10]))
-    return shown if len(names) <= 10 else f"{shown} and {len(names) - 10:,} more"
 
 
 def tell_split(panel: Panel, fold: Fold, tested: int) -> list[str]:

@@ -64,6 +64,7 @@ class Table:
         dated = tail.str.contains(r"^(?:\W*\d|\w+\.?,?[ -]\w*[ -]?\d|Q\d)", na=False).to_numpy()
         if dated.any() and not dated[-1]:
             self.set_cells(self.cells.iloc[: -int(dated[::-1].argmax())])
+            self.empty_lines = [line for line in self.empty_lines if line < self.cells.index[-1]]
             log.info("%s: left out the rows below line %d, which have no time.", self.name, self.cells.index[-1])
 
     def sample(self, column: str) -> list[str]:

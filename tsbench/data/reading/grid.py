@@ -59,9 +59,10 @@ class Grid:
 
 def in_order(table: Table, series: np.ndarray) -> Grid:
     """Without times, an empty row is a step with nothing observed, unless empty rows only space the table out."""
-    if not series.any() and (len(table.columns) == 1 or len(table.empty_lines) < len(series) / 2):
+    spaced_out = len(table.columns) > 1 and (np.diff(table.cells.index) > 1).all()
+    if not series.any() and not spaced_out:
         rows = np.arange(len(series)) + np.searchsorted(table.empty_lines, table.cells.index)
-        return Grid(rows, np.array([0, rows[-1] + 1]))
+        return Grid(rows, np.array([0, len(series) + len(table.empty_lines)]))
     return Grid(np.argsort(np.argsort(series, kind="stable")), np.r_[0, np.cumsum(np.bincount(series))])
 
 

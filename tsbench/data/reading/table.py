@@ -89,11 +89,11 @@ def from_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
         cells = pd.concat([keys, cells], axis=1, ignore_index=True)
     for position in cells.select_dtypes("timedelta"):
         cells[position] = cells[position].dt.total_seconds()
-    return _tidy(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), names, None)
+    return _tidy(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), names, None, trim=False)
 
 
-def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | None) -> Table:
-    """Trim the names, and take out empty rows, unnamed empty columns and a row of totals."""
+def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | None, trim: bool = True) -> Table:
+    """Take out empty rows, unnamed empty columns and totals. With `trim`, empty rows at the ends are no gaps."""
     check_shape(name, *cells.shape)
     names = [" ".join(cell.split()) for cell in header]
     if names and len(names) == cells.shape[1] - 1 and (cells.iloc[:, -1] != "").any():
@@ -108,11 +108,13 @@ def _tidy(name: str, cells: pd.DataFrame, header: list[str], separator: str | No
         if blank.any():
             blank &= _blank(cells[label])
     rows = np.flatnonzero(~blank)
-    if len(rows) > 1 and str(last := cells.iloc[rows[-1], 0]).strip(" :").lower() in TOTALS:
-        rows = rows[:-1] if cells.iloc[:, 0].eq(last).sum() == 1 else rows
     if not len(rows):
         raise UserError(f"{name} has no rows of data.")
-    cells, blank = cells.iloc[rows[0] : rows[-1] + 1], blank[rows[0] : rows[-1] + 1]
+    last = cells.iloc[rows[-1], 0]
+    if len(rows) > 1 and str(last).strip(" :").lower() in TOTALS and cells.iloc[:, 0].eq(last).sum() == 1:
+        rows, trim = rows[:-1], True
+    if trim:
+        cells, blank = cells.iloc[rows[0] : rows[-1] + 1], blank[rows[0] : rows[-1] + 1]
     return Table(name, cells[~blank] if blank.any() else cells, bool(header), separator, list(cells.index[blank]))
 
 

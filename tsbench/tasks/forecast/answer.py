@@ -13,7 +13,7 @@ from tsbench.data.endings import extended, history_ends
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between, count_rows, ranges
 from tsbench.data.scaling import Scaler
-from tsbench.errors import UserError
+from tsbench.errors import UserError, listed
 from tsbench.samples.forecast_windows import ForecastRows, HeldOutWindows
 from tsbench.scoring.base import EXAMPLES
 from tsbench.scoring.evaluator import Evaluator
@@ -23,7 +23,6 @@ from tsbench.spec import Spec
 from tsbench.tasks.base import Answer, Posed, Question
 from tsbench.tasks.forecast.familiar import warn_of_new_categories, warn_of_strange_input
 from tsbench.tasks.forecast.presets import Preset
-from tsbench.tasks.series import listed
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,9 @@ from tsbench.data.endings import history_ends, rows_until
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between
 from tsbench.data.splits import Fold
-from tsbench.errors import UserError
+from tsbench.errors import UserError, listed
 from tsbench.tasks.base import Posed, State
 from tsbench.tasks.forecast.presets import Preset
-from tsbench.tasks.series import listed
 
 log = logging.getLogger(__name__)
 

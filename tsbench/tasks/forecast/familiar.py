@@ -8,9 +8,9 @@ from tsbench.data.covariates import Roles, Series
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between, reduce_series
 from tsbench.data.scaling import positions_of
+from tsbench.errors import listed
 from tsbench.spec import Spec
 from tsbench.tasks.base import State
-from tsbench.tasks.series import listed
 
 log = logging.getLogger(__name__)
 FAR = 1  # times the width of the range that was seen, beyond either end of it
