@@ -145,11 +145,11 @@ class Ridge(Estimator):
             count.index_add_(0, phases, inputs.observed.flatten(0, 1).float())
         yield (total / count.clamp(min=1) - total.sum(0) / count.sum(0).clamp(min=1)) * (count > 0)
 
-    def _batches(self, samples: Samples, at_most: int) -> Iterator[Batch]:
-        """Fewer and smaller where the known covariates have many features."""
+    def _batches(self, samples: Samples, at_most: int = MAX_ROWS) -> Iterator[Batch]:
+        """Fewer and smaller where there are many targets, or the known covariates have many features."""
         spec, features = self.spec, self.covariates.regressor_count
         affordable = MAX_KNOWN_CELLS // max(1, features * (spec.lookback + spec.horizon))
-        return samples.batches(self.covariates.batch_size, 1 + min(at_most, affordable))
+        return samples.batches(self.covariates.batch_size, 1 + min(at_most, affordable, MAX_ROWS // spec.outputs))
 
     def _moments(self, samples: Samples, known: bool) -> Moments:
         return Moments(self._map_rows(samples, known), self.spec.lookback, self.spec.horizon)
@@ -158,7 +158,7 @@ class Ridge(Estimator):
         """A row for each window and target, with or without the effect of the `known` covariates."""
         outputs = self.spec.outputs
         if known:
-            batches = self._batches(samples, MAX_ROWS // outputs)
+            batches = self._batches(samples)
         else:
             batches = samples.batches(batch_size_for(self.spec), 1 + MAX_ROWS // outputs)
         for inputs, target, mask, _ in batches:

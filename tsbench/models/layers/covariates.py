@@ -12,12 +12,13 @@ from torch.nn import functional as F
 from tsbench.masks import masked
 from tsbench.models.regression.moments import Rows
 from tsbench.models.regression.shrunk import ShrunkRegression
-from tsbench.spec import Covariate, Inputs, Samples, Spec, batch_size_for
+from tsbench.spec import Batch, Covariate, Inputs, Samples, Spec, batch_size_for
 
 MAX_ONE_HOT_PERIOD = 24  # longer cycles of the calendar become a few waves
 HARMONICS = 3
 FAR = 10  # deviations; a value beyond is taken as this far, so that it cannot carry a forecast away
 WINDOWS_SEEN = 2000
+BATCHES_SEEN = 32  # wide data has small batches, and costs much to gather
 WIDTH = 64
 MAX_PRODUCTS = 128  # of known and static features; with more, a regression takes the known ones alone
 
@@ -81,9 +82,12 @@ class Covariates(nn.Module):
         self.regressor_count = self.known.size + len(self.multiplied) * self.static.size
         self.batch_size = batch_size_for(replace(spec, channels=spec.channels + self.regressor_count))
 
+    def some_batches(self, samples: Samples) -> Iterator[Batch]:
+        return samples.batches(self.batch_size, min(WINDOWS_SEEN, BATCHES_SEEN * batch_size_for(self.spec)))
+
     def fit(self, train: Samples) -> None:
         known, static = [], []
-        for inputs, *_ in train.batches(batch_size_for(self.spec), WINDOWS_SEEN):
+        for inputs, *_ in self.some_batches(train):
             if inputs.known is not None:
                 known.append(inputs.known)
             if inputs.static is not None:
@@ -145,7 +149,7 @@ class CovariateEffect(nn.Module):
         """A row for each window and step ahead. Changes from the step before are free of levels and trends."""
         spec = self.spec
         latest = (slice(None), slice(-1, None), slice(-spec.outputs, None))
-        for inputs, target, mask, _ in samples.batches(self.covariates.batch_size, WINDOWS_SEEN):
+        for inputs, target, mask, _ in self.covariates.some_batches(samples):
             regressors = self.covariates.regressors(inputs)[:, spec.lookback - 1 :]
             values, seen = torch.cat([inputs.values[latest], target], 1), torch.cat([inputs.observed[latest], mask], 1)
             changes = regressors.diff(dim=1), values.diff(dim=1), seen[:, 1:] & seen[:, :-1]
