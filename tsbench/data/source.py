@@ -4,8 +4,6 @@ import hashlib
 from pathlib import Path
 from typing import Any, Literal
 
-import joblib
-
 from tsbench.errors import UserError
 
 # series, collection: Panel; monitoring: Monitoring; cases: CaseSplits; scenes: Scenes
@@ -46,6 +44,8 @@ class Source:
         """A hash of the files, or of the data itself where there are none."""
         if files := self.files():
             return hash_files(files)
+        import joblib
+
         return joblib.hash([getattr(self, kind)() for kind in CONTENTS if hasattr(self, kind)], "sha1")
 
     def require(self, kind: Kind) -> None:

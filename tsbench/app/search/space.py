@@ -95,6 +95,7 @@ def _distribution(override: Override) -> Range:
     sweep: Any = override.value()
     log = "log" in sweep.tags
     if isinstance(sweep, IntervalSweep):
+        assert sweep.start is not None and sweep.end is not None
         if isinstance(sweep.start, int) and isinstance(sweep.end, int):  # int(interval(...)), which leaves out its end
             return IntDistribution(sweep.start, sweep.end - 1, log=log)
         return FloatDistribution(sweep.start, sweep.end, log=log)

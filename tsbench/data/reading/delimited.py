@@ -1,7 +1,6 @@
 """Delimited text as people save it: any separator, a title above the header or no header, notes below."""
 
 import csv
-import logging
 import re
 from collections import Counter
 from itertools import islice
@@ -11,20 +10,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from bs4 import UnicodeDammit
 
 from tsbench.data.limits import check_file, check_shape
 from tsbench.data.reading.header import NUMBER_OR_DATE, find_header
 from tsbench.errors import UserError
 
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it calls an empty file undecodable
 SAMPLE_LINES = 200
 SEPARATORS = "\t;|, "  # on a tie the earlier wins, as commas and spaces also occur inside numbers
 
 
 def read_text(path: Path) -> str:
     check_file(path)
-    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    data = path.read_bytes()
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4 import UnicodeDammit  # slow to import
+
+        return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
