@@ -83,7 +83,7 @@ def _empty_chart(panel: Panel, span: slice, title: str) -> tuple[Chart, np.ndarr
     """With the first row of each stretch that is drawn as one point, and its x."""
     rows = span.stop - span.start
     chart, x = terms.chart_axis(panel, title, span.start, np.arange(rows + 1))
-    chart.stacked = True
+    chart.stacked = len(panel.ids) == 1  # of several series, each has a row: its signal, then its score
     if panel.labels is not None:
         chart.spans = x[events(panel.labels[span])[:CHART_POINTS]].tolist()
     kept = np.arange(0, rows, 1 + rows // CHART_POINTS)
