@@ -1,6 +1,6 @@
 # @package _global_
-# Rocket, fitted again on the validation cases too before the test.
+# A committee of six classifiers, which learns from every training case.
 defaults:
   - override /task: classification
   - override /dataset: uea
-  - override /model: rocket
+  - override /model: committee

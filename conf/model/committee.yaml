@@ -1,4 +1,4 @@
-# Ridge classifiers on five kinds of feature, weighted by their leave-one-out errors. Classification.
+# Ridge classifiers on six kinds of feature, weighted by their leave-one-out errors. Classification.
 _target_: tsbench.models.estimators.committee.Committee
 members:
   rocket:
@@ -11,6 +11,9 @@ members:
   shapelets:
     _target_: tsbench.models.estimators.shapelets.Shapelets
     shapes: 2000
+  words:
+    _target_: tsbench.models.estimators.words.Words
+    views: 64
   intervals:
     _target_: tsbench.models.estimators.intervals.Intervals
     features: 2000

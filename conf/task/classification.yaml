@@ -7,7 +7,7 @@ defaults:
 
 task:
   _target_: tsbench.tasks.classification.Classification
-  val_fraction: 0.2
+  val_fraction: 0.2  # 0 for committee and rocket, which can validate by leaving each case out
   train_fraction: 1.0
   fit_on_validation: false  # once validation is scored, fit again with its cases too, and test that model
 

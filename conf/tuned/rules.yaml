@@ -56,8 +56,8 @@
 # What an experiment sets for its own model or data set only, so that it accepts any other.
 - when: {experiment: best_anomaly_detection, model: [best_of, pca, nearest, mean]}
   task: {smooth: 15}
-- when: {experiment: best_classification, model: rocket}
-  task: {fit_on_validation: true}
+- when: {experiment: best_classification, model: [committee, rocket]}
+  task: {val_fraction: 0.0}
 - when:
     model: transformer
     experiment: [ablation_horizon, ablation_data, ablation_input, ablation_positional, ablation_head,

@@ -96,6 +96,20 @@ class Estimator(Model, ABC):
         """Values [B, H, C or O], or class logits [B, 1, classes]."""
 
 
+class LeftOut(NamedTuple):
+    """What some training cases get from a fit to all the others."""
+
+    logits: Tensor  # [cases, classes]
+    labels: Tensor
+
+
+class SelfValidating(Estimator, ABC):
+    """A classifier that needs no validation cases: `fit` sets `left_out`."""
+
+    targets = ("label",)
+    left_out: LeftOut
+
+
 class Forecaster(Estimator, ABC):
     """An estimator that reads each series' whole past, in the data's units."""
 

@@ -7,6 +7,9 @@ import pandas as pd
 import torch
 
 from tsbench.chart import Chart
+from tsbench.errors import UserError
+from tsbench.models.base import SelfValidating
+from tsbench.progress import with_progress
 from tsbench.samples.cases import CaseSamples
 from tsbench.scoring.base import Calibration, Record, Scorer, hash_of
 from tsbench.scoring.evaluator import Evaluator
@@ -14,7 +17,8 @@ from tsbench.scoring.metrics import Scores
 
 
 def probabilities_of(evaluate: Evaluator, cases: CaseSamples) -> np.ndarray:
-    return torch.cat([prediction.point[:, 0] for _, prediction in evaluate(cases)]).numpy()
+    batches = with_progress(evaluate(cases), evaluate.batches_in(cases), "Classifying")
+    return torch.cat([prediction.point[:, 0] for _, prediction in batches]).numpy()
 
 
 @dataclass(frozen=True)
@@ -26,9 +30,11 @@ class ClassScorer(Scorer):
         return hash_of(self.samples.labels)
 
     def score(self, evaluate: Evaluator, calibration: Calibration, record: Record | None = None) -> Scores:
+        return self._scores(probabilities_of(evaluate, self.samples), self.samples.labels, record)
+
+    def _scores(self, probabilities: np.ndarray, labels: list[str], record: Record | None) -> Scores:
         from sklearn import metrics
 
-        probabilities, labels = probabilities_of(evaluate, self.samples), self.samples.labels
         # A class that training never saw gets a row of its own, and can only be missed.
         names = [*self.classes, *sorted(set(labels) - set(self.classes))]
         truth, named = pd.Index(names).get_indexer(labels), probabilities.argmax(1)
@@ -44,3 +50,14 @@ class ClassScorer(Scorer):
             "f1": float(metrics.f1_score(truth, named, average="macro", zero_division=0)),
             "nll": float(-np.log(of_truth.clip(1e-12)).mean()),
         }
+
+
+class LeftOutScorer(ClassScorer):
+    """Validation without validation cases: each training case is judged by the fit to all the others."""
+
+    def score(self, evaluate: Evaluator, calibration: Calibration, record: Record | None = None) -> Scores:
+        model = evaluate.predictor.model
+        if not isinstance(model, SelfValidating):
+            raise UserError(f"{type(model).__name__} needs validation cases; set task.val_fraction above 0.")
+        logits, labels = model.left_out
+        return self._scores(logits.softmax(1).numpy(), [self.classes[label] for label in labels.tolist()], record)

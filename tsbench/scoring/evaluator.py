@@ -41,6 +41,9 @@ class Evaluator:
             on_host = Batch(batch.inputs, batch.target.cpu(), batch.mask.cpu(), batch.rows.cpu())
             yield on_host, Prediction(_to_host(prediction.point), drawn)
 
+    def batches_in(self, samples: Samples) -> int:
+        return -(-len(samples) // (self.batch_size or batch_size_for(self.predictor.spec)))
+
     @property
     def loss(self) -> float:
         """Over the last pass, each scored cell counting once."""

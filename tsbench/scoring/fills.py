@@ -16,7 +16,7 @@ from tsbench.models.base import Estimator
 from tsbench.progress import with_progress
 from tsbench.samples.windows import Rows, Windows
 from tsbench.scoring.evaluator import Evaluator, evaluator_of
-from tsbench.spec import Inputs, Spec, batch_size_for
+from tsbench.spec import Inputs, Spec
 
 LONGEST_WINDOW = 4096  # that a model of any length is given
 WINDOW_PER_GAP = 4
@@ -49,8 +49,7 @@ def fill_gaps(evaluate: Evaluator, panel: Panel, scaler: Scaler, floor: Floor) -
         starts = np.maximum(ends - length, panel.bounds[series_at(panel, ends - 1)])
         # Where windows overlap, the one with more context on both sides counts for more.
         weight = np.minimum(np.arange(length) + 1, length - np.arange(length))[:, None]
-        batches = -(-len(windows) // (evaluator.batch_size or batch_size_for(windows.spec)))
-        for batch, prediction in with_progress(evaluator(windows), batches, "Filling"):
+        for batch, prediction in with_progress(evaluator(windows), evaluator.batches_in(windows), "Filling"):
             for row, window in zip(batch.rows.numpy(), prediction.point.numpy(), strict=True):
                 own = slice(starts[row] - ends[row], None)
                 total[starts[row] : ends[row]] += window[own] * weight[own]

@@ -26,7 +26,7 @@ from tsbench.scoring.cells import (
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.scoring.fills import Floor, fill_gaps
 from tsbench.scoring.metrics import Scores
-from tsbench.spec import Samples, batch_size_for
+from tsbench.spec import Samples
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class ImputationScorer(Scorer):
         panel, length, channels = windows.rows.panel, windows.spec.lookback, windows.spec.channels
         ends = windows.origins.cpu().numpy()
         arrays = record and ArrayFiles(record, (len(windows), length, channels), 1 if self.all_arrays else length)
-        batches = -(-len(windows) // (evaluate.batch_size or batch_size_for(windows.spec)))
+        batches = evaluate.batches_in(windows)
         for (inputs, target, mask, rows), prediction in with_progress(evaluate(windows, DRAWS), batches, "Scoring"):
             series = series_at(panel, ends[rows.numpy()] - 1)
             units = windows.rows.scaler.at(series)

@@ -18,7 +18,7 @@ from tsbench.learning.lesson import Lesson
 from tsbench.models.estimators.majority import Majority
 from tsbench.samples.cases import CaseSamples
 from tsbench.scoring.base import EXAMPLES
-from tsbench.scoring.classification import ClassScorer, probabilities_of
+from tsbench.scoring.classification import ClassScorer, LeftOutScorer, probabilities_of
 from tsbench.scoring.evaluator import Evaluator
 from tsbench.spec import Spec
 from tsbench.tasks import series
@@ -40,7 +40,7 @@ RULES = {"strict": Rules(False, False, "nll"), "published": Rules(True, True, "a
 
 @dataclass(frozen=True)
 class Classification(Task):
-    val_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    val_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.2
     train_fraction: Share = 1.0
     fit_on_validation: bool = False
     protocol: Protocol = "strict"
@@ -67,14 +67,17 @@ class Classification(Task):
             return CaseSamples(own, chosen, scaler, length, classes)
 
         tested = ClassScorer(CaseSamples(other, test, test_scaler, length, classes), classes)
-        validated = tested if rules.validates_on_test else ClassScorer(samples(val if len(val) else train), classes)
+        training, validated = samples(train), tested
+        if not rules.validates_on_test:
+            scorer = ClassScorer if self.val_fraction else LeftOutScorer
+            validated = scorer(samples(val) if len(val) else training, classes)
         return Problem(
-            Lesson(spec, samples(train), validated, "accuracy", rules.monitor),
+            Lesson(spec, training, validated, "accuracy", rules.monitor),
             series.state_of(own.panel, scaler) | {"classes": classes},
             tested,
             ("accuracy", "f1"),
             {"majority": Majority(spec)},
-            train_and_val=samples(np.union1d(train, val)) if self.fit_on_validation else None,
+            train_and_val=samples(np.union1d(train, val)) if self.fit_on_validation and len(val) else None,
         )
 
     def pose_whole(self, data: CaseSplits, tested: Problem) -> Refit:
@@ -100,7 +103,7 @@ class Classification(Task):
                 f"{len(labels)} cases of {len(classes)} classes are too few; two classes of two are needed."
             )
         val, train = known[:0], known
-        if not RULES[self.protocol].validates_on_test:
+        if self.val_fraction and not RULES[self.protocol].validates_on_test:
             val, train = stratified(labels, known, self.val_fraction, spare=1)
             if not len(val):
                 log.warning("No class has a case to spare, so validation scores are those of the training cases.")

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from tsbench.models.base import Estimator
+from tsbench.models.base import LeftOut, SelfValidating
 from tsbench.models.layers import landmark_ridge
 from tsbench.models.layers.dilated import Signals
 from tsbench.progress import with_progress
@@ -27,8 +27,7 @@ def sharpness(scores: Tensor, labels: Tensor) -> float:
     return min(factors, key=lambda factor: float(F.cross_entropy(factor * scores, labels, label_smoothing=0.01)))
 
 
-class FeatureRidge(Estimator, ABC):
-    targets = ("label",)
+class FeatureRidge(SelfValidating, ABC):
     damping: ClassVar[float] = 0.0  # positive for counts, of which the rare ones would swamp the rest if standardised
     weight: Tensor
     bias: Tensor
@@ -48,25 +47,22 @@ class FeatureRidge(Estimator, ABC):
         """[B, features]"""
 
     def fit(self, data: Fitting) -> None:
-        scores, labels = self.fit_scores(data.train, torch.randperm(len(data.train)))
-        self.scale(sharpness(scores, labels))
+        self.left_out = self.fit_in_order(data.train, torch.randperm(len(data.train)))
 
-    def fit_scores(self, cases: Samples, order: Tensor) -> tuple[Tensor, Tensor]:
-        """Fit scores of 1 for a case's class and -1 for the others. Returns the leave-one-out scores and the labels
-        of the first cases in `order`."""
+    def fit_in_order(self, cases: Samples, order: Tensor) -> LeftOut:
+        """The first cases in `order` are the landmarks, and those that are left out."""
         order = order.to(cases.device)
         self.draw(Signals.of(cases.batch(order[:EXAMPLES]).inputs))
         solution = landmark_ridge.solve(self._blocks(cases, order), self.damping)
-        self.weight.copy_(solution.weight)
-        self.bias.copy_(solution.bias)
-        labels = [cases.batch(rows).target.flatten() for rows in order[:LANDMARKS].split(batch_size_for(self.spec))]
-        return solution.held_out, torch.cat(labels).cpu()
-
-    def scale(self, factor: float) -> None:
-        self.weight *= factor
-        self.bias *= factor
+        batches = order[:LANDMARKS].split(batch_size_for(self.spec))
+        labels = torch.cat([cases.batch(rows).target.flatten() for rows in batches]).cpu()
+        factor = sharpness(solution.held_out, labels)
+        self.weight.copy_(factor * solution.weight)
+        self.bias.copy_(factor * solution.bias)
+        return LeftOut(factor * solution.held_out, labels)
 
     def _blocks(self, cases: Samples, order: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Features, and targets of 1 for a case's class and -1 for the others."""
         blocks = order.split(LANDMARKS)
         parts = [(index, rows) for index, block in enumerate(blocks) for rows in block.split(self.cases_at_once)]
         for _, block in groupby(with_progress(parts, len(parts), type(self).__name__), key=itemgetter(0)):

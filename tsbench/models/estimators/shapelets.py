@@ -36,7 +36,7 @@ class Shapelets(FeatureRidge):
     def _windows(self, signals: Signals, view: int) -> Signals:
         """Each window's values, each channel's sum of squares, and 1. Its product with a kernel is a distance."""
         dilation, standardised = self.views[view]
-        windows = signals.inner_windows(self.taps, dilation)
+        windows = signals.inner_windows(self.taps, dilation, smooth=True)
         values = windows.values.unflatten(0, (-1, self.taps))
         if standardised:
             values = values - values.mean(1, keepdim=True)

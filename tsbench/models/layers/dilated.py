@@ -43,9 +43,9 @@ class Signals:
         reach = taps // 2 * spacing
         return Signals(_taps(F.pad(source.values, (reach, reach)), taps, spacing), source.real)
 
-    def inner_windows(self, taps: int, dilation: int) -> "Signals":
-        """The smoothed windows that end within their case. The first always counts, however short the case."""
-        source, spacing = self._smoothed(dilation)
+    def inner_windows(self, taps: int, dilation: int, smooth: bool) -> "Signals":
+        """The windows that end within their case. The first always counts, however short the case."""
+        source, spacing = self._smoothed(dilation) if smooth else (self, dilation)
         real = source.real[:, (taps - 1) * spacing :].clone()
         real[:, 0] = 1
         return Signals(_taps(source.values, taps, spacing), real)

@@ -5,16 +5,19 @@ case. When there is no other block this is plain ridge regression.
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.functional import linear
+
+from tsbench.models.layers.linear import linear
 
 PENALTIES = [10 ** (power / 2) for power in range(-8, 5)]
 CONSTANT = 10.0  # a feature this large stands for an intercept that is all but unpenalised
 LEAST_VARIANCE = 1e-5  # directions with less are rounding
+JITTER = 1e-3  # more than rounding can take from a kernel matrix's least variance
 
 
 class Solution(NamedTuple):
@@ -32,32 +35,49 @@ def solve(blocks: Iterable[tuple[Tensor, Tensor]], damping: float) -> Solution:
     features, targets = next(remaining)
     mean = features.mean(0)
     factor = _scaling(features - mean, damping)
-    landmarks = (features - mean) * factor
+    landmarks, second = (features - mean).mul_(factor), next(remaining, None)
+    if second is None:
+        weight, intercept, held_out = _among_landmarks(landmarks, targets.double())
+    else:
+        others = ((more.sub_(mean).mul_(factor), own) for more, own in chain([second], remaining))
+        weight, intercept, held_out = _among_all(landmarks, targets, others)
+    weight *= factor[:, None]
+    return Solution(weight, intercept - mean @ weight, held_out)
 
+
+def _among_landmarks(landmarks: Tensor, targets: Tensor) -> Solution:
+    """In the coordinates of the kernel matrix's axes, where the Gram matrix is diagonal. The landmarks are centred,
+    so those are orthogonal to the constant too."""
     variances, axes = torch.linalg.eigh(linear(landmarks, landmarks).double())
     kept = variances > LEAST_VARIANCE
-    variances, axes = variances[kept], axes[:, kept]
-    basis = (axes / variances.sqrt()).float().T @ landmarks  # [directions, features], orthonormal
-    own = _with_constant(axes * variances.sqrt())
+    deviations, axes = variances[kept].sqrt(), axes[:, kept]
+    own = _with_constant(axes * deviations)
+    coefficients, held_out = _best_penalty(own, targets, own.square().sum(0), own.T @ targets)
+    weight = landmarks.T @ (axes / deviations @ coefficients[:-1]).float()
+    return Solution(weight, CONSTANT * coefficients[-1].float(), held_out.float())
 
-    # The landmarks are centred, so their directions are orthogonal to the constant too.
-    spectrum, moments = own.square().sum(0), own.T @ targets.double()
-    gram, rotation = torch.diag(spectrum), None
-    cases = len(landmarks)
-    for features, more_targets in remaining:
-        projected = _with_constant(linear((features - mean).mul_(factor), basis)).T.contiguous()
+
+def _among_all(landmarks: Tensor, targets: Tensor, others: Iterable[tuple[Tensor, Tensor]]) -> Solution:
+    basis = _basis(landmarks)
+    own = _with_constant(linear(landmarks, basis)).double()
+    gram, moments = own.T @ own, own.T @ targets.double()
+    for features, more_targets in others:
+        projected = _with_constant(linear(features, basis)).T.contiguous()
         gram += linear(projected, projected)
         moments += projected @ more_targets
-        cases += len(features)
-    if cases > len(landmarks):
-        spectrum, rotation = torch.linalg.eigh(gram)
-        own, moments = own @ rotation, rotation.T @ moments
+    spectrum, axes = torch.linalg.eigh(gram)
+    coefficients, held_out = _best_penalty(own @ axes, targets.double(), spectrum.clamp(min=0), axes.T @ moments)
+    coefficients = (axes @ coefficients).float()
+    return Solution(basis.T @ coefficients[:-1], CONSTANT * coefficients[-1], held_out.float())
 
-    coefficients, held_out = _best_penalty(own, targets.double(), spectrum.clamp(min=0), moments)
-    if rotation is not None:
-        coefficients = rotation @ coefficients
-    weight = basis.T @ coefficients[:-1].float() * factor[:, None]
-    return Solution(weight, CONSTANT * coefficients[-1].float() - mean @ weight, held_out.float())
+
+def _basis(landmarks: Tensor) -> Tensor:
+    """[directions, features], all but orthonormal, which span the landmarks."""
+    if landmarks.shape[1] <= len(landmarks):
+        return torch.eye(landmarks.shape[1])
+    kernel = linear(landmarks, landmarks).double()
+    kernel.diagonal().add_(JITTER)
+    return torch.linalg.solve_triangular(torch.linalg.cholesky(kernel).float(), landmarks, upper=False).contiguous()
 
 
 def _scaling(centred: Tensor, damping: float) -> Tensor:
