@@ -14,7 +14,9 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("page", ["your-data.md", "sweeps.md", "anomalies.md", "reports.md"])
+@pytest.mark.parametrize(
+    "page", ["your-data.md", "sweeps.md", "anomalies.md", "reports.md", "classification.md", "imputation.md"]
+)
 def test_commands_run(cli, no_pictures, page):
     for name, task in FILES.items():
         sample_file(task)[0].to_csv(f"{name}.csv", index=False)

@@ -62,6 +62,7 @@ def write_files(task, name, corrupt):
         ("anomaly_detection", f"{TINY} model.kernels=2"),
         ("anomaly_detection", "experiment=best_anomaly_detection"),
         ("classification", f"{TINY} model.kernels=2"),
+        ("classification", "experiment=best_classification"),
         ("classification", "model=rocket model.features=500 task.fit_on_validation=true"),
         ("trajectory", f"{TINY} head=quantized head.codes=8"),
     ],
