@@ -12,7 +12,7 @@ defaults:
 _target_: tsbench.models.estimators.auto.Auto
 pretrained: false  # add Chronos-2; needs the chronos extra
 # Each candidate's share before any backtest. One that is not named has 1, and 0 leaves one out.
-prior: {seasonal_naive: 0.05, croston: 0.05, theta: 0.35, ets: 0.5, ridge: 0.5, trees: 3.0, chronos: 3.5}
+prior: {seasonal_naive: 0.05, croston: 0.05, theta: 0.35, ets: 0.5, ridge: 0.25, trees: 3.0, chronos: 3.0}
 min_rows: {ridge: 200}  # a candidate is tried only if some series has so many training rows
 candidates:
   chronos: {weights: amazon/chronos-2}

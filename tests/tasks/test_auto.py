@@ -22,12 +22,11 @@ class Oracle(Forecaster):
 """
 
 
-def test_weights_leave_the_prior_as_windows_grow():
-    errors, prior = np.random.default_rng(0).normal(size=(4000, 3)) * [1, 1, 30], np.array([3.0, 1, 1])
-    few, many = (blend_weights([Backtest(errors, windows, 1.0)], prior, 2) for windows in (1, 10_000))
-    assert few[0] > 0.6
-    np.testing.assert_allclose(many, [0.5, 0.5, 0], atol=0.06)  # independent errors of one size count alike
-    np.testing.assert_allclose(blend_weights([Backtest(0 * errors, 10, 1.0)], prior, 1), [0.6, 0.2, 0.2])
+def test_weights_leave_the_prior_only_on_good_evidence():
+    errors, prior = np.array([1.02, 1, 1.5]), np.array([0.6, 0.2, 0.2])
+    np.testing.assert_allclose(blend_weights([Backtest(errors, 1, 0.3)], prior), prior, atol=0.03)
+    np.testing.assert_allclose(blend_weights([Backtest(errors, 1000, 0.9)], prior), [0.75, 0.25, 0], atol=0.03)
+    np.testing.assert_allclose(blend_weights([Backtest(0 * errors, 1000, 0.9)], prior), prior)
 
 
 def test_it_shows_a_leaderboard_and_gives_the_same_answer_again(cli):

@@ -16,7 +16,10 @@ def fit_bands(backtests: Iterable[Forecast]) -> Bands:
     errors = np.concatenate([_relative_errors(forecast, usual_share) for forecast in forecasts])  # [N, H, O]
     by_channel = _shrunk_mean(np.abs(errors), axis=(0, 1), prior=np.ones(1) * _overall(errors))
     by_step = _by_step(np.abs(errors) / by_channel)
-    return Bands(usual_share, by_step, by_channel, _quantiles(errors / by_channel / by_step[:, None]))
+    # A backtest's bias seldom lasts, so each error counts with both signs, unless the floor rules the other out.
+    mirrored = np.concatenate([part.is_possible(2 * part.point - part.batch.target) for part in forecasts])
+    errors = errors / by_channel / by_step[:, None]
+    return Bands(usual_share, by_step, by_channel, _quantiles(np.stack([errors, np.where(mirrored, -errors, errors)])))
 
 
 def _usual_share(forecasts: list[Forecast]) -> np.ndarray:
@@ -55,10 +58,12 @@ def _by_step(sizes: np.ndarray) -> np.ndarray:
 
 
 def _quantiles(errors: np.ndarray) -> np.ndarray:
-    """Conformal ranks, shrunk towards Student's t with four degrees of freedom, whose mean size is 1 too."""
+    """Conformal ranks of [2, N, H, O], shrunk towards Student's t with four degrees of freedom, whose mean size is
+    1 too. The errors of one window go together, so they count as fewer than they are."""
     from scipy.special import stdtrit
 
     prior, seen = stdtrit(4, LEVELS), errors[~np.isnan(errors)]
     if not len(seen):
         return prior
-    return np.average([np.quantile(seen, LEVELS, method="weibull"), prior], 0, [len(seen), PRIOR_ERRORS])
+    independent = len(seen) / 2 / np.sqrt(errors.shape[2])
+    return np.average([np.quantile(seen, LEVELS, method="weibull"), prior], 0, [independent, PRIOR_ERRORS])

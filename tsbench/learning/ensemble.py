@@ -16,8 +16,8 @@ from tsbench.learning.lesson import Learned, Lesson
 from tsbench.learning.weights import Backtest, blend_weights
 from tsbench.models.estimators.auto import Auto
 from tsbench.models.predictor import Predictor
+from tsbench.samples.forecast_windows import HeldOutWindows
 from tsbench.scoring.base import Scorer
-from tsbench.scoring.forecast import ForecastScorer
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +32,8 @@ class Ensemble(Learner):
         members = blend.suited_to(int(lesson.history.lengths.max()))
         for number, (name, member) in enumerate(members.items(), 1):
             log.info("Backtesting %s (%d of %d).", name, number, len(members))
-            leaderboard.append({"name": name} | self._backtest(member, lesson))
-            if not math.isfinite(leaderboard[-1]["score"]):
-                raise UserError(f"The forecasts of {name} are not finite; leave it out with model.prior.{name}=0.")
-        self._weigh(blend, members, [lesson.val])
+            leaderboard.append(self._backtest(name, member, lesson))
+        self._weigh(blend, members, lesson, [lesson.val])
         ClosedForm(self.setup).fit(predictor, lesson)
 
         weights = blend.weight_by_name()
@@ -47,7 +45,7 @@ class Ensemble(Learner):
 
     def review(self, predictor: Predictor, lesson: Lesson, backtests: Sequence[Scorer]) -> None:
         blend = _blend_of(predictor)
-        self._weigh(blend, blend.in_use(), backtests)
+        self._weigh(blend, blend.in_use(), lesson, backtests)
         weights = ", ".join(f"{name} {weight:.2f}" for name, weight in blend.weight_by_name().items() if weight)
         log.info("Weights after all backtests: %s.", weights)
 
@@ -57,22 +55,26 @@ class Ensemble(Learner):
         for name, member in blend.in_use().items():
             learner_of_one(member, self.setup).refit(member, lesson, Learned(best_epoch=epochs[name]))
 
-    def _backtest(self, member: Predictor, lesson: Lesson) -> dict[str, Any]:
+    def _backtest(self, name: str, member: Predictor, lesson: Lesson) -> dict[str, Any]:
         started = time.perf_counter()
         epochs = learner_of_one(member, self.setup).fit(member, lesson).best_epoch
-        score = lesson.val.score(self.setup.evaluator(member), {})[lesson.criterion]
-        return {"score": score, "seconds": time.perf_counter() - started, "epochs": epochs}
+        score = self._score(member, lesson, lesson.val)
+        if not math.isfinite(score):
+            raise UserError(f"The forecasts of {name} are not finite; leave it out with ++model.prior.{name}=0.")
+        return {"name": name, "score": score, "seconds": time.perf_counter() - started, "epochs": epochs}
 
-    def _weigh(self, blend: Auto, members: dict[str, Predictor], backtests: Sequence[Scorer]) -> None:
-        power = 2 if blend.spec.loss == "mse" else 1
+    def _score(self, member: Predictor, lesson: Lesson, part: Scorer) -> float:
+        return part.score(self.setup.evaluator(member), {})[lesson.criterion]
 
-        def backtest(part: ForecastScorer) -> Backtest:
-            errors = [part.error_sample(self.setup.evaluator(member), power) for member in members.values()]
-            return Backtest(np.column_stack(errors), len(part.samples), part.samples.maturity().mean())
+    def _weigh(self, blend: Auto, members: dict[str, Predictor], lesson: Lesson, parts: Sequence[Scorer]) -> None:
+        def backtest(part: Scorer) -> Backtest:
+            scores = np.array([self._score(member, lesson, part) for member in members.values()])
+            windows = cast(HeldOutWindows, part.samples)
+            return Backtest(np.sqrt(scores) if lesson.criterion == "mse" else scores, len(windows), windows.maturity)
 
         def weights() -> list[float]:
             prior = np.array([blend.prior[name] for name in members])
-            return blend_weights([backtest(cast(ForecastScorer, part)) for part in backtests], prior, power).tolist()
+            return blend_weights([backtest(part) for part in parts], prior).tolist()
 
         blend.set_weights(dict(zip(members, distributed.on_first_rank(weights), strict=True)))
 

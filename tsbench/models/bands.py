@@ -19,17 +19,28 @@ class Movement:
     change: np.ndarray  # the mean absolute change
     count: np.ndarray  # of changes seen
     level: np.ndarray  # the mean absolute value
+    is_amount: np.ndarray  # no value is negative
 
     @classmethod
     def of(cls, history: History, spec: Spec) -> Self:
         rows = int(np.clip(4 * max(spec.horizon, spec.season), 16, 256))
         recent = history.last(rows)[..., -spec.outputs :]
-        change, count = _mean(np.abs(np.diff(recent, axis=1)))
-        return cls(change, count, _mean(np.abs(recent))[0])
+        changes = np.diff(recent, axis=1)
+        usual, count = _mean(np.abs(changes))
+        latest, latest_count = _mean(np.abs(changes[:, -(rows // 4) :]))
+        unrest = np.where((latest_count > 0) & (usual > 0), (1 + latest / np.where(usual > 0, usual, 1)) / 2, 1)
+        if 1 < spec.season < rows / 2:  # a change that comes every season is no surprise
+            surprise, seen = _mean(np.abs(changes[:, spec.season :] - changes[:, : -spec.season]) / np.sqrt(2))
+            usual = np.where((seen >= 4) & (surprise > 0), np.minimum(usual, surprise), usual)
+        return cls(usual * unrest, count, _mean(np.abs(recent))[0], ~(recent < 0).any(1))
 
-    def scale(self, usual_share: np.ndarray) -> np.ndarray:
-        """A series too new to tell is taken to move by the share of its level that is usual in the others."""
-        return (self.count * self.change + PRIOR_CHANGES * usual_share * self.level) / (self.count + PRIOR_CHANGES)
+    def scale(self, usual_share: np.ndarray, forecast: np.ndarray) -> np.ndarray:
+        """[B, H, O] for a forecast in the data's units. A series too new to tell is taken to move by the share of
+        its level that is usual in the others. As with counts, the errors of an amount grow as its root."""
+        moves = (self.count * self.change + PRIOR_CHANGES * usual_share * self.level) / (self.count + PRIOR_CHANGES)
+        growth = np.abs(forecast) / np.where(self.level > 0, self.level, np.inf)[:, None]
+        widening = np.sqrt(np.minimum((growth + 0.2) / 1.2, 10))
+        return moves[:, None] * np.where(self.is_amount[:, None], widening, 1)
 
 
 def _mean(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +59,7 @@ class Bands:
     errors: np.ndarray  # ascending quantiles at LEVELS
 
     def spread(self, scale: np.ndarray) -> np.ndarray:
-        """[B, H or 1, O] -> [B, H, O]"""
+        """[B, H, O]"""
         return scale * self.by_step[:, None] * self.by_channel
 
     def error_at(self, level: float) -> float:

@@ -112,10 +112,11 @@ class HeldOutWindows(ForecastWindows):
     def units(self, windows: Tensor) -> Units:
         return self.rows.units(self.host_origins[windows.numpy()])
 
-    def maturity(self) -> np.ndarray:
-        """[B] the share of its series' rows that lie before each window."""
+    @property
+    def maturity(self) -> float:
+        """The share of a series' rows that lie before a window, on average."""
         bounds = self.rows.panel.bounds
-        return (self.host_origins - bounds[self.series]) / np.diff(bounds)[self.series]
+        return float(np.mean((self.host_origins - bounds[self.series]) / np.diff(bounds)[self.series]))
 
     def thinned(self, cells: int) -> "HeldOutWindows":
         """Evenly spread windows with at most about so many target cells."""

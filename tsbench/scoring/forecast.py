@@ -19,7 +19,6 @@ from tsbench.scoring.forecasts import Forecast, forecasts
 from tsbench.scoring.metrics import Scores
 
 WQL_LEVELS = np.arange(1, 10) / 10
-SAMPLED_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -84,17 +83,6 @@ class ForecastScorer(Scorer):
             losses = torch.stack([pinball(target - forecast.quantile(q), q).mul_(mask).sum(1) for q in WQL_LEVELS])
             cells.add("wql", 2 * losses.mean(0) * std[:, 0], float((truth.abs() * std).sum()))
         return by_window
-
-    def error_sample(self, evaluate: Evaluator, power: int) -> np.ndarray:
-        """Signed errors of the same cells for every model: in MASE's unit, or in MSE's if they are to be squared."""
-        spec, random, errors = self.samples.spec, np.random.default_rng(0), []
-        share = SAMPLED_CELLS / (len(self.samples) * spec.horizon * spec.outputs)
-        for forecast in forecasts(evaluate, self.samples, {}):
-            _, target, mask, windows = forecast.batch
-            unit = self.units(windows).std if power == 2 else self.naive_errors[windows.numpy()]
-            ratios = (forecast.point - target).numpy() * (forecast.units.std / unit)[:, None]
-            errors.append(ratios[mask.numpy() & ~np.isnan(unit)[:, None] & (random.random(mask.shape) < share)])
-        return np.concatenate(errors)
 
     def units(self, windows: Tensor) -> Units:
         """[B, O] of the scaled scores."""

@@ -70,11 +70,14 @@ class Forecast:
         return values + 0.0  # turns -0 into 0
 
     def scale(self, usual_share: np.ndarray) -> np.ndarray:
-        """[B, H or 1, O] the scaled size of the errors to expect, up to a factor that the bands learn: the head's
+        """[B, H, O] the scaled size of the errors to expect, up to a factor that the bands learn: the head's
         own spread if it has one, else how much the series has lately moved."""
         if self.prediction.samples is not None:
             return self.prediction.samples.std(1).numpy()
-        return (self.movement.scale(usual_share) / self.units.std)[:, None]
+        return self.movement.scale(usual_share, self.units.restore(self.point)) / self.units.std[:, None]
+
+    def is_possible(self, values: Tensor) -> np.ndarray:
+        return (self._floored(values) == values).numpy()
 
     @cached_property
     def movement(self) -> Movement:

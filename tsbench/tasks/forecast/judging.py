@@ -32,6 +32,7 @@ BASELINES: dict[str, Callable[[Spec], Estimator]] = {
     "naive2": Naive2,
 }
 CALIBRATION_CELLS = 2**22  # of the windows that bands are fitted to; more would add nothing
+LEAST_MATURITY = 0.4  # errors from less of the history than this share overstate those to come
 
 
 def shown(preset: Preset) -> tuple[str, ...]:
@@ -98,6 +99,8 @@ def finishing(options: Options, panel: Panel, fold: Fold, spec: Spec) -> Calibra
 def calibrate(with_bands: bool, finished: Calibration, parts: Sequence[Samples], evaluate: Evaluator) -> Calibration:
     if not with_bands:
         return finished
-    thinned = (cast(HeldOutWindows, windows).thinned(CALIBRATION_CELLS) for windows in parts)
+    *earlier, latest = cast(Sequence[HeldOutWindows], parts)
+    telling = [windows for windows in earlier if windows.maturity >= LEAST_MATURITY]
+    thinned = (windows.thinned(CALIBRATION_CELLS) for windows in (*telling, latest))
     backtests = (forecast for windows in thinned for forecast in forecasts(evaluate, windows, finished))
     return finished | {"bands": fit_bands(backtests).to_state()}
