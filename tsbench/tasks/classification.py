@@ -127,7 +127,10 @@ class Classification(Task):
         for chart, span in zip(charts, panel.spans(), strict=False):
             for name, values in zip(panel.columns[:EXAMPLES], panel.values[span].T, strict=False):
                 chart.line(name, np.arange(len(values)), values)
-        return Answer(table.join(pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])), charts)
+        table = table.join(pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes]))
+        if panel.origins is not None:  # in the file's order, where the panel has case 10 before case 2
+            table = table.iloc[panel.origins[panel.bounds[:-1]].argsort()].reset_index(drop=True)
+        return Answer(table, charts)
 
 
 def _fit_scaler(panel: Panel, cases: np.ndarray) -> Scaler:

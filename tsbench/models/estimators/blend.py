@@ -56,7 +56,7 @@ class Blend(Estimator):
         return depth * channels + torch.arange(channels, device=observed.device)
 
     def fit(self, data: Fitting) -> None:
-        for member in with_progress(self.fillers.values(), len(self.fillers), "Kriging"):
+        for member in self.fillers.values():
             member.fit(data)
         count = len(self.weights)
         products = torch.zeros(self.weights[0].numel(), count, count, dtype=torch.double)
@@ -76,7 +76,7 @@ class Blend(Estimator):
         log.info("Mean weights by validation: %s.", ", ".join(f"{name} {share:.0%}" for name, share in votes))
 
     def refit(self, data: Fitting) -> None:
-        for member in with_progress(self.fillers.values(), len(self.fillers), "Kriging"):
+        for member in self.fillers.values():
             member.refit(data)
 
     def forward(self, inputs: Inputs) -> Tensor:

@@ -127,7 +127,8 @@ class Kriging(Estimator):
 
     def _set_precision(self, covariance: Tensor) -> None:
         at_once = max(1, NUMBERS_AT_ONCE // self.precision[0].numel())
-        for precision, part in zip(self.precision.split(at_once), covariance.split(at_once), strict=True):
+        parts = list(zip(self.precision.split(at_once), covariance.split(at_once), strict=True))
+        for precision, part in with_progress(parts, len(parts), "Precision"):
             precision.copy_(self.markov.precision(self._with_prior(part, Prior(*self.prior.tolist()))))
 
     def forward(self, inputs: Inputs) -> Tensor:
