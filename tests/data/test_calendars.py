@@ -135,6 +135,15 @@ def test_times_of_day_alone_run_past_midnight():
     assert list(saved(table_of(times.strftime("%H:%M"), "time")).series().times) == list(times)
 
 
+@pytest.mark.parametrize("freq", ["33333us", "h", "B", "7D"])
+@pytest.mark.parametrize("stray", ["9999-12-31 00:00:00", "1600-01-03 00:00:00"])
+def test_a_stray_date_is_named(freq, stray):
+    table = table_of(dates(freq).astype(str))
+    table.loc[50, "date"] = stray
+    with pytest.raises(UserError, match="line 52"):
+        saved(table).series()
+
+
 def test_rounded_milliseconds():
     panel = saved(table_of((np.arange(300) * 1000 / 30).round().astype(int), "ms")).series()
     assert list(following(panel, 3).ms) == [10000, 10033, 10067]

@@ -8,6 +8,7 @@ import pandas as pd
 
 DAY = pd.Timedelta(days=1)
 WEEK = 7 * DAY
+NO_TIME = pd.Timedelta(0).as_unit("us")  # in nanoseconds, a stray year 9999 would overflow
 A_MONDAY = pd.Timestamp("1970-01-05").as_unit("us")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?"
@@ -40,9 +41,9 @@ def find_schedule(times: pd.DatetimeIndex, length: pd.Timedelta) -> str:
     times = times.unique()
     phase = (times[0] - A_MONDAY) % length
     if length == DAY:
-        times, phase = times.normalize(), pd.Timedelta(0)
-    elif ((times - times[0]) % length).max() > pd.Timedelta(0):  # a jittering clock
-        phase = pd.Timedelta(0)
+        times, phase = times.normalize(), NO_TIME
+    elif ((times - times[0]) % length).max() > NO_TIME:  # a jittering clock
+        phase = NO_TIME
     ticks = np.unique(np.rint((times - A_MONDAY - phase) / length).astype(np.int64))
     per_day = DAY // length
     seen, chances = (counts.reshape(7, per_day) for counts in _tally(ticks, 7 * per_day))

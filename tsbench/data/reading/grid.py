@@ -198,7 +198,7 @@ def _gaps(step: Step | Stride, clock: Clock) -> np.ndarray:
 def _misfits(step: Step | Stride, gaps: np.ndarray, moves: np.ndarray) -> np.ndarray:
     misfits = moves & off_the_grid(gaps)
     # The odd row at a closed time is kept, as a step of its own.
-    return np.zeros_like(misfits) if step.has_closed_times and misfits.mean() <= FEW else misfits
+    return np.zeros_like(misfits) if step.has_closed_times and misfits.sum() <= FEW * len(misfits) else misfits
 
 
 def _snap(step: Step | Stride, clock: Clock, continues: np.ndarray, moves: np.ndarray) -> Clock:
