@@ -42,7 +42,7 @@ class Competition(FeatureRidge):
 
 def _tally(kernels: Tensor, windows: Signals) -> Tensor:
     """[2 × rivals, groups, B] for each step: the response of a kernel where it wins, and 1 where it comes last."""
-    responses = kernels.flatten(0, 1).flatten(1) @ windows.values.flatten(1)
+    responses = windows.responses(kernels.flatten(0, 1).flatten(1))
     responses = responses.view(RIVALS, -1, *windows.real.shape)
     responses += HANDICAP * torch.arange(RIVALS, device=kernels.device)[:, None, None, None]
     highest, flags = responses.amax(0), torch.empty_like(responses)

@@ -18,7 +18,7 @@ from tsbench.spec import Fitting, Inputs, Samples, Spec, batch_size_for
 
 LANDMARKS = 1536
 EXAMPLES = 256  # the cases that thresholds and shapes are drawn from
-CACHED_NUMBERS = 2**18  # responses that are pooled at once
+CACHED_NUMBERS = 2**19  # responses that are pooled at once
 
 
 def sharpness(scores: Tensor, labels: Tensor) -> float:

@@ -58,11 +58,12 @@ class Rocket(FeatureRidge):
         steps = signals.real.new_empty(views, 1, 1, cases)
         for view in range(views):
             windows = self._windows(signals, view)
-            responses = self.kernels[view].flatten(1) @ windows.values.flatten(1)
+            responses = windows.responses(self.kernels[view].flatten(1))
             if padded:
                 responses += torch.where(windows.real.flatten() > 0, 0, -torch.inf)
             for level, threshold in enumerate(self.thresholds[view]):
-                excess = (responses - threshold).relu_().view(KERNELS, cases, -1)
+                excess = responses.sub_(threshold) if level == levels - 1 else responses - threshold
+                excess = excess.relu_().view(KERNELS, cases, -1)
                 sums[view, level] = total(excess)
                 counts[view, level] = total(excess.sign_())
             steps[view] = windows.steps()

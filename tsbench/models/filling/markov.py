@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-CELLS_AT_ONCE = 2**20  # cells times the band's width
+CELLS_AT_ONCE = 2**22  # cells times the band's width
 JITTER = 1 + 1e-6  # on the diagonal, as the precision is stored in float32
 
 

@@ -9,10 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from tsbench.models.layers.products import fast_products
 from tsbench.spec import Inputs
 
 MOST_CHANNELS = 9  # that one kernel reads
 MEANS_PER_TAP = 4
+LONG = 256
 DRAWN = 12  # cases that a set of kernels takes its thresholds from; the kernels are a multiple of it
 
 
@@ -23,7 +25,7 @@ class Signals:
 
     @classmethod
     def of(cls, inputs: Inputs) -> Self:
-        return cls(inputs.values.permute(2, 0, 1), inputs.observed.any(-1).float())
+        return cls(inputs.values.permute(2, 0, 1).contiguous(), inputs.observed.any(-1).float())
 
     def split(self, cases: int) -> list["Signals"]:
         return [Signals(*part) for part in zip(self.values.split(cases, 1), self.real.split(cases), strict=True)]
@@ -61,6 +63,11 @@ class Signals:
         means = F.avg_pool1d(self.values, 2 * reach + 1, stride, reach)
         return Signals(means, self.real[:, ::stride]), dilation // stride
 
+    def responses(self, kernels: Tensor) -> Tensor:
+        """[K, B × T] of windows to kernels [K, C × taps]."""
+        with fast_products(self.values, len(kernels) * self.values.numel()):
+            return kernels @ self.values.flatten(1)
+
     def steps(self) -> Tensor:
         """[B]"""
         return self.real.sum(-1).clamp(min=1)
@@ -84,7 +91,9 @@ def some_channels(shape: tuple[int, ...], channels: int) -> Tensor:
 
 
 def total(values: Tensor) -> Tensor:
-    """[..., T] -> [...]. On short cases this product is twice as fast as `sum`."""
+    """[..., T] -> [...]. On short cases the product is twice as fast as `sum`."""
+    if values.shape[-1] >= LONG:
+        return values.sum(-1)
     return values @ values.new_ones(values.shape[-1])
 
 
