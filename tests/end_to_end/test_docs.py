@@ -15,7 +15,8 @@ FILES = {
 
 
 @pytest.mark.parametrize(
-    "page", ["your-data.md", "forecasting.md", "sweeps.md", "anomalies.md", "reports.md", "classification.md", "imputation.md"]
+    "page",
+    ["your-data.md", "forecasting.md", "sweeps.md", "anomalies.md", "reports.md", "classification.md", "imputation.md"],
 )
 def test_commands_run(cli, no_pictures, page):
     for name, task in FILES.items():

@@ -8,6 +8,7 @@ import pytest
 
 import tsbench
 from tests.helpers import sales, train
+from tsbench.errors import UserError
 
 BRIEF = "task=forecast task.horizon=7 optimizer.lr=2e-2 trainer.epochs=3 trainer.refit=false scheduler=cosine"
 SMALL = "model.d_model=8 model.d_ff=8 model.layers=1"
@@ -54,6 +55,16 @@ def test_missing_known_values_are_named_with_their_dates():
     run = train("task=forecast task.horizon=7 model=last_value", data=table)
     with pytest.raises(tsbench.UserError, match=r"'promo' .* no value for 2022-10-26, 2022-10-27\."):
         run.predict(table[:-2])
+
+
+def test_a_known_covariate_with_scattered_gaps_is_a_warning(warnings):
+    table = promoted(100).astype({"promo": float})
+    table.loc[[20, 95], "promo"] = np.nan
+    run = train(f"{BRIEF} model=ridge", data=table)
+    assert run.predict(table).y.notna().all()
+    assert "'promo' has gaps, in the past and for 2022-04-06" in warnings[-1]
+    with pytest.raises(UserError, match="has no value"):
+        run.predict(table.assign(promo=table.promo[:93]))
 
 
 def test_a_static_covariate_tells_a_network_where_a_series_goes():

@@ -94,6 +94,24 @@ def test_a_lone_extreme_value_ruins_no_fit():
     np.testing.assert_allclose(spoiled.sales, clean.sales, rtol=0.02)
 
 
+def test_a_recent_lone_extreme_value_ruins_no_forecast_or_band():
+    table = pd.DataFrame(
+        {"ds": pd.date_range("2022-01-01", periods=90), "y": np.random.default_rng(0).normal(50, 2, 90)}
+    )
+    table.loc[80, "y"] = 1e6
+    answer = train("task=forecast model=theta task.horizon=2", data=table).predict(table)
+    assert answer.y.between(48, 52).all()
+    assert answer.y_upper_90.between(51, 60).all()
+
+
+def test_the_band_of_a_steady_series_hardly_widens():
+    table = pd.DataFrame(
+        {"ds": pd.date_range("2022-01-01", periods=120), "y": np.random.default_rng(0).normal(50, 2, 120)}
+    )
+    answer = train("task=forecast model=theta task.horizon=14", data=table).predict(table)
+    np.testing.assert_allclose(answer.y_upper_90 - answer.y, 1.645 * 2, rtol=0.4)
+
+
 @pytest.mark.parametrize("model", ["ridge", "dlinear trainer.epochs=2"])
 def test_predict_uses_a_model_that_has_learned_from_every_row(model):
     table = sales(200)

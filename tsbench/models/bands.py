@@ -20,6 +20,7 @@ class Movement:
     count: np.ndarray  # of changes seen
     level: np.ndarray  # the mean absolute value
     is_amount: np.ndarray  # no value is negative
+    wander: np.ndarray  # the power of the lag by which changes grow: 0 for noise, 0.5 for a random walk; or NaN
 
     @classmethod
     def of(cls, history: History, spec: Spec) -> Self:
@@ -32,7 +33,7 @@ class Movement:
         if 1 < spec.season < rows / 2:  # a change that comes every season is no surprise
             surprise, seen = _mean(np.abs(changes[:, spec.season :] - changes[:, : -spec.season]) / np.sqrt(2))
             usual = np.where((seen >= 4) & (surprise > 0), np.minimum(usual, surprise), usual)
-        return cls(usual * unrest, count, _mean(np.abs(recent))[0], ~(recent < 0).any(1))
+        return cls(usual * unrest, count, _mean(np.abs(recent))[0], ~(recent < 0).any(1), _wander(recent, usual, spec))
 
     def scale(self, usual_share: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """[B, H, O] for a forecast in the data's units. A series too new to tell is taken to move by the share of
@@ -41,6 +42,15 @@ class Movement:
         growth = np.abs(forecast) / np.where(self.level > 0, self.level, np.inf)[:, None]
         widening = np.sqrt(np.minimum((growth + 0.2) / 1.2, 10))
         return moves[:, None] * np.where(self.is_amount[:, None], widening, 1)
+
+
+def _wander(recent: np.ndarray, change: np.ndarray, spec: Spec) -> np.ndarray:
+    """From the changes over about a horizon of whole seasons."""
+    season = spec.season if spec.season < recent.shape[1] / 2 else 1
+    lag = max(2, season, min(spec.horizon, recent.shape[1] // 4) // season * season)
+    far, count = _mean(np.abs(recent[:, lag:] - recent[:, :-lag]))
+    ratio = np.where((count >= lag) & (far > 0) & (change > 0), far, np.nan) / np.where(change > 0, change, 1)
+    return np.log(ratio) / np.log(lag)
 
 
 def _mean(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from tsbench.chart import Chart
 from tsbench.data import terms
 from tsbench.data.covariates import Roles, Series, arrange
 from tsbench.data.endings import extended, history_ends
+from tsbench.data.extremes import without_extremes
 from tsbench.data.kinds import Panel
 from tsbench.data.rows import between, count_rows, ranges
 from tsbench.data.scaling import Scaler
@@ -38,6 +39,9 @@ def forecast_file(preset: Preset, evaluate: Evaluator, posed: Posed, question: Q
     _require_known(onward, origins, keys, roles, spec.horizon)
 
     series = arrange(onward, roles)
+    # An extreme last value may be the start of a new level, so it stays.
+    before_last = between(onward.bounds[:-1][live], origins - 1, len(onward.values))
+    series = replace(series, panel=without_extremes(series.panel, before_last))
     warn_of_new_categories(panel, roles)
     warn_of_strange_input(series, origins, spec, state)
     rows = saved_rows(preset, series, posed)
@@ -73,18 +77,23 @@ def _live_series(panel: Panel, roles: Roles, spec: Spec) -> tuple[np.ndarray, np
 
 
 def _require_known(onward: Panel, origins: np.ndarray, keys: pd.DataFrame, roles: Roles, horizon: int) -> None:
-    ahead = ranges(origins, origins + horizon)
+    ahead, is_given = ranges(origins, origins + horizon), np.asarray(onward.origins) >= 0
     for name in roles.known:
-        missing = np.isnan(onward.values[ahead, onward.columns.index(name)])
+        empty = np.isnan(onward.values[:, onward.columns.index(name)])
+        missing = empty[ahead]
         # An empty cell of text is a value of its own, such as "no event", if the row is there at all.
         if name in roles.categories:
-            missing &= np.asarray(onward.origins)[ahead] < 0
-        if missing.any():
-            places = keys[missing].astype(str).agg(" ".join, axis=1).tolist()
+            missing &= ~is_given[ahead]
+        if not missing.any():
+            continue
+        places = listed(keys[missing].astype(str).agg(" ".join, axis=1).tolist())
+        is_gappy = np.delete(empty & is_given, ahead).any()
+        if not (is_gappy and is_given[ahead].all()) or missing.reshape(-1, horizon).all(1).any():
             raise UserError(
-                f"'{name}' is known in advance, but has no value for {listed(places)}. Add rows with those values "
+                f"'{name}' is known in advance, but has no value for {places}. Add rows with those values "
                 "and an empty target, or give them with --future; or train with dataset.known=[]."
             )
+        log.warning("'%s' has gaps, in the past and for %s. Those steps are forecast without it.", name, places)
 
 
 def _without_stale(
