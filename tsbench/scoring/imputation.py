@@ -97,7 +97,7 @@ class MarkedScorer(Scorer):
             record.tables["marked"] = terms.keys(panel, rows).assign(**cells, filled=filled[self.marked])
             record.charts += gap_charts(panel, filled, evaluate.predictor.spec.lookback)
             record.save_losses("mse", scaled**2, block=len(np.unique(channels)))
-        scores = {}
+        scores: Scores = {}
         for suffix, errors in {"": scaled, "_original": misses}.items():
             mse, mae = float(np.square(errors).mean()), float(np.abs(errors).mean())
             scores |= {f"mse{suffix}": mse, f"mae{suffix}": mae, f"rmse{suffix}": mse**0.5}

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -99,7 +98,7 @@ class Imputation(Task):
     def _testing_marked(self, problem: Problem, panel: Panel, marked: np.ndarray, unit: Scaler) -> Problem:
         shown = replace(panel, values=np.where(marked, np.nan, panel.values))
         scaler, _ = scaled_for_filling(Scaler.from_state(problem.state["scaler"]), shown)
-        channels = listed(compress(panel.columns, marked.any(0)))
+        channels = listed(np.array(panel.columns)[marked.any(0)])
         return replace(
             problem,
             test=MarkedScorer(problem.test.samples, panel, marked, scaler, unit, _floor_in(problem.state)),
@@ -111,7 +110,7 @@ class Imputation(Task):
     def _state(self, panel: Panel, training: np.ndarray) -> State:
         _, scaler = fit_where_sure(Standard(), panel, training)
         if self.floor == "auto":
-            floor = [None if negative else 0 for negative in (panel.values[training] < 0).any(0)]
+            floor = [None if negative else 0.0 for negative in (panel.values[training] < 0).any(0)]
         else:
             floor = [self.floor] * len(panel.columns)
         return series.state_of(panel, scaler) | {"floor": floor, "floor_is_guess": self.floor == "auto"}
