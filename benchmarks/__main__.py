@@ -1,4 +1,4 @@
-"""`make bench`: one Markdown table of times. `make bench ONLY="steps reading"` runs some parts."""
+"""`make bench`: Markdown tables of times and scores. `make bench ONLY="steps accuracy"` runs some parts."""
 
 import os
 import platform
@@ -30,7 +30,19 @@ PARTS = {
     "sweep": "commands:sweep_and_report",
     "wide": "commands:wide",
 }
-ON_REAL_DATA = ("recipes", "precision", "neighbours", "job")
+# These print tables of their own.
+TABLES = {
+    "memory": ("memory", "anomaly_growth"),
+    "accuracy": (
+        "accuracy.forecast",
+        "accuracy.statistical",
+        "accuracy.forecast_scale",
+        "accuracy.anomalies",
+        "accuracy.classification",
+        "accuracy.imputation",
+    ),
+}
+ON_REAL_DATA = ("recipes", "precision", "neighbours", "job", "accuracy")
 
 
 def machine() -> str:
@@ -46,14 +58,8 @@ def machine() -> str:
 
 
 def print_times(names: list[str]) -> None:
-    from tsbench.hardware import own_the_process
-
-    own_the_process()  # as the command line does
     print("| what | seconds | peak MiB | beside | its seconds | ratio |\n|---|---|---|---|---|---|")
     for name in names:
-        if name in ON_REAL_DATA and not os.environ.get("TSBENCH_DATA"):
-            print(f"| `{name}` needs TSBENCH_DATA | | | | | |")
-            continue
         rows = resolve_name(f"benchmarks.{PARTS[name]}")
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             for row in rows():
@@ -61,11 +67,23 @@ def print_times(names: list[str]) -> None:
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(PARTS):
-        sys.exit(f"There is no part {unknown.pop()}; choose from: {' '.join(PARTS)}")
+    known = [*PARTS, *TABLES]
+    if unknown := set(names) - set(known):
+        sys.exit(f"There is no part {unknown.pop()}; choose from: {' '.join(known)}")
+    names = names or known
+    if not os.environ.get("TSBENCH_DATA") and (skipped := [name for name in names if name in ON_REAL_DATA]):
+        print(f"Skipped, as TSBENCH_DATA is not set: {' '.join(skipped)}")
+        names = [name for name in names if name not in skipped]
+
     share_cores()
+    resolve_name("tsbench.hardware:own_the_process")()  # as the command line does
     print(machine(), end="\n\n")
-    print_times(names or list(PARTS))
+    if timed := [name for name in names if name in PARTS]:
+        print_times(timed)
+    for name in names:
+        for module in TABLES.get(name, ()):
+            print()
+            resolve_name(f"benchmarks.{module}:run")()
 
 
 if __name__ == "__main__":

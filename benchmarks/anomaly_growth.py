@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy.anomalies import result_of
+from benchmarks.accuracy.anomalies import RECIPE
+from benchmarks.accuracy.recipes import result_of
 
 SMALL = {"rows": 20_000, "channels": 3, "window": 100}
 
@@ -20,7 +21,7 @@ def cpu_seconds(rows: int, channels: int, window: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "sensors.csv"
         table.to_csv(path, index=False, float_format="%.3f")
-        return result_of("dataset=file", f"dataset.path={path}", f"task.lookback={window}")["cpu_seconds"]
+        return result_of(RECIPE, "dataset=file", f"dataset.path={path}", f"task.lookback={window}")["cpu_seconds"]
 
 
 def run() -> None:

@@ -13,14 +13,15 @@ from benchmarks.timing import Row, fastest
 
 NETWORKS = "timesnet transformer dlinear patchtst itransformer timemixer timexer mlp"
 MODELS = {
+    "forecast": "dlinear ridge trees ets theta auto",
     "long_term_forecast": f"{NETWORKS} nbeats ridge ridge_mlp",
     "short_term_forecast": f"{NETWORKS} nbeats ridge ridge_mlp",
-    "imputation": f"{NETWORKS} kriging",
-    "anomaly_detection": f"{NETWORKS} pca nearest best_of",
-    "classification": f"{NETWORKS} rocket",
+    "imputation": f"{NETWORKS} kriging blend",
+    "anomaly_detection": f"{NETWORKS} pca nearest best_of novelty",
+    "classification": f"{NETWORKS} rocket committee",
     "trajectory": f"{NETWORKS} nbeats ridge ridge_mlp",
 }
-OVERRIDES = {"long_term_forecast": ["task.horizon=24"], "short_term_forecast": ["task.horizon=12"]}
+HORIZONS = {"forecast": 24, "long_term_forecast": 24, "short_term_forecast": 12}
 
 
 def table(task: str) -> pd.DataFrame:
@@ -44,8 +45,10 @@ def every_pair() -> Iterator[Row]:
         frame = table(task)
         for model in models.split():
             line = f"task={task} model={model} trainer.epochs=1 trainer.min_epoch_steps=1 plots=false"
+            if task in HORIZONS:
+                line += f" task.horizon={HORIZONS[task]}"
             with contextlib.redirect_stdout(io.StringIO()):
-                run = tsbench.train(*line.split(), *OVERRIDES.get(task, []), data=frame)
+                run = tsbench.train(*line.split(), "trainer.refit=false", data=frame)
                 predicting = fastest(partial(run.predict, frame), 1, warm_up=False)
             seconds = run.result["seconds"]
             yield Row(f"{task}, {model}: an epoch; test; predict", (seconds["train"], seconds["test"], predicting))

@@ -3,20 +3,16 @@
 python -m benchmarks.accuracy.anomalies [suite] [benchmarks] [clean]
 """
 
-import io
-import os
 import sys
 import tempfile
-import time
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-import tsbench
+from benchmarks.accuracy.recipes import DATA, print_table, result_of
 
-DATA = Path(os.environ.get("TSBENCH_DATA", "data")).resolve()
+RECIPE = "best_anomaly_detection"
 OTHERS = {
     "timesnet": "TimesNet",
     "kmeans_tab": "KMeansAD",
@@ -41,22 +37,13 @@ CLEAN = {
 }
 
 
-def result_of(*overrides: str) -> dict[str, Any]:
-    """The result of the recipe, with the CPU seconds of the whole run."""
-    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-        common = "experiment=best_anomaly_detection", "plots=false", "trainer.refit=false", f"hydra.run.dir={folder}"
-        started = time.process_time()
-        result = tsbench.train(*common, *overrides).result
-        return result | {"cpu_seconds": time.process_time() - started}
-
-
 def result_on_rows(path: Path, rows: int | None, *overrides: str, labels: bool = True) -> dict[str, Any]:
     """With the first rows of a file as `dataset.path`."""
     table = pd.read_csv(path, sep=None, engine="python", nrows=rows, encoding_errors="replace")
     with tempfile.TemporaryDirectory() as folder:
         first = Path(folder) / path.name
         (table if labels else table.drop(columns="label")).to_csv(first, index=False)
-        return result_of("dataset=file", f"dataset.path={first}", *overrides)
+        return result_of(RECIPE, "dataset=file", f"dataset.path={first}", *overrides)
 
 
 def suite() -> pd.DataFrame:
@@ -77,7 +64,7 @@ def suite() -> pd.DataFrame:
 def benchmarks() -> pd.DataFrame:
     rows = {}
     for name in ("smd", "msl", "skab"):
-        result = result_of(f"dataset={name}", f"data_dir={DATA}")
+        result = result_of(RECIPE, f"dataset={name}", f"data_dir={DATA}")
         baselines = {baseline: scores["vus_pr"] for baseline, scores in result["baselines"].items()}
         rows[name] = {"tsbench": result["metrics"]["test"]["vus_pr"], **baselines, "CPU seconds": result["cpu_seconds"]}
     return pd.DataFrame(rows).T
@@ -107,10 +94,7 @@ PARTS = {
 def run(parts: tuple[str, ...] = tuple(PARTS)) -> None:
     for part in parts:
         title, measure = PARTS[part]
-        table = measure()
-        print(f"\n| {title} | {' | '.join(table.columns)} |\n|{'---|' * (1 + len(table.columns))}")
-        for name, row in table.iterrows():
-            print(f"| {name} | {' | '.join(f'{value:.3f}' for value in row)} |", flush=True)
+        print_table(title, measure(), 3)
 
 
 if __name__ == "__main__":
