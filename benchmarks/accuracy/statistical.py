@@ -5,6 +5,7 @@ python -m benchmarks.accuracy.statistical [TASK ...]
 statsforecast takes minutes, so its results are kept in benchmarks/.peer-results. Delete them to time it again.
 """
 
+import io
 import json
 import logging
 import os
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
@@ -43,7 +45,7 @@ def ours(model: str, task: SuiteTask) -> Result:
         spent.append(time.process_time() - started)
         return values
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):  # a run prints its own table
         settings = ["task=forecast", f"model={model}", f"task.horizon={task.horizon}", f"task.levels={list(LEVELS)}"]
         settings += ["plots=false", f"hydra.run.dir={folder}/run"]
         started = time.process_time()
