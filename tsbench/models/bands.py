@@ -33,7 +33,13 @@ class Movement:
         if 1 < spec.season < rows / 2:  # a change that comes every season is no surprise
             surprise, seen = _mean(np.abs(changes[:, spec.season :] - changes[:, : -spec.season]) / np.sqrt(2))
             usual = np.where((seen >= 4) & (surprise > 0), np.minimum(usual, surprise), usual)
-        return cls(usual * unrest, count, _mean(np.abs(recent))[0], ~(recent < 0).any(1), _wander(recent, usual, spec))
+        return cls(
+            usual * unrest,
+            count,
+            _mean(np.abs(recent))[0],
+            np.count_nonzero(recent < 0, axis=1) == 0,
+            _wander(recent, usual, spec),
+        )
 
     def scale(self, usual_share: np.ndarray, forecast: np.ndarray) -> np.ndarray:
         """[B, H, O] for a forecast in the data's units. A series too new to tell is taken to move by the share of

@@ -30,6 +30,8 @@ class View(NamedTuple):
 class Table:
     """Describes `steps` [B, n] of each window. Every column is [B, n] or [B, 1], on the scale of `warp`."""
 
+    anchor: np.ndarray
+
     def __init__(self, windows: Windows, steps: np.ndarray, spec: Spec, view: View, leads: np.ndarray) -> None:
         self.steps, self.spec, self.reach = steps, spec, Reach.of(spec)
         self.hints: list[np.ndarray] = []  # amounts by which the truth may differ from the anchor
