@@ -18,6 +18,7 @@ from torch import Tensor
 from tsbench.errors import UserError
 from tsbench.history import History
 from tsbench.models.base import Forecaster
+from tsbench.models.layers.products import LARGE_PRODUCT, fast_products
 from tsbench.spec import Inputs, Spec
 
 SERIES_AT_ONCE = 64  # targets and covariates; each is padded to the longest of them
@@ -108,7 +109,11 @@ class Chronos(Forecaster):
         pipeline, medians = _pipeline(self.weights), []
         pipeline.inner_model.to(self.placed.device)
         # It advises against long horizons at every call, and its data loader draws from torch's random numbers.
-        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            torch.random.fork_rng(devices=[]),
+            fast_products(self.placed, LARGE_PRODUCT),
+        ):
             for first in range(0, len(tasks), SERIES_AT_ONCE):
                 some = tasks[first : first + SERIES_AT_ONCE]
                 quantiles, _ = pipeline.predict_quantiles(some, self.spec.horizon, quantile_levels=[0.5])

@@ -80,9 +80,10 @@ class QuantizedHead(Head):
         if self.spec.dim == 1:
             levels = self.codebook[:, 0]
             return torch.bucketize(points[..., 0].contiguous(), (levels[1:] + levels[:-1]) / 2)
-        with torch.autocast(points.device.type, enabled=False):
-            # The squared distance to each code, less the point's own square, which is the same for all.
-            distance = torch.addmm(self.codebook.square().sum(1), points.flatten(0, -2), self.codebook.T, alpha=-2)
+        # The squared distance to each code, less the point's own square, which is the same for all. Autocast would
+        # round a product that is not in place.
+        distance = self.codebook.square().sum(1).repeat(points[..., 0].numel(), 1)
+        distance.addmm_(points.flatten(0, -2).to(distance.dtype), self.codebook.T, alpha=-2)
         return distance.min(-1).indices.view(points.shape[:-1])
 
     def _vectors(self, tokens: Tensor) -> Tensor:

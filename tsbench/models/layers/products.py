@@ -8,7 +8,7 @@ on Intel's matrix units (AMX), so on AMD the arithmetic stays float32 throughout
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -20,7 +20,7 @@ LARGE_PRODUCT = 2**22  # multiplications; below it oneDNN's set-up outweighs its
 
 @contextmanager
 def through_onednn() -> Iterator[None]:
-    settings: Any = torch.backends.mkldnn.matmul
+    settings = cast(Any, torch.backends.mkldnn).matmul
     if settings.fp32_precision != "none":  # the caller's own choice stands
         yield
         return

@@ -38,6 +38,7 @@ class Inception(nn.Module):
 
     def merged(self) -> tuple[Tensor, Tensor]:
         """The one kernel and bias with the same effect."""
+        total: Tensor
         total, *larger = self.kernels.parameters()
         for kernel in larger:
             total = kernel + F.pad(total, (0, 0, 0, 0, 1, 1, 1, 1))
