@@ -107,7 +107,9 @@ def through_a_saved_run(task, path, options):
 
 
 def in_common_terms(answer):
-    """A date and a clock are answered as one column."""
+    """A date and a clock are answered as one column, and cases in the file's order."""
+    if "case" in answer:
+        answer = answer.sort_values("case", ignore_index=True)
     if "datetime" in answer:
         answer = answer.drop(columns=["date", "clock"], errors="ignore")
     answer = answer.rename(columns={"datetime": "date"})
