@@ -13,7 +13,7 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 bench: .venv/installed .venv-peers/networks/installed
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -22,6 +22,7 @@ bench: .venv/installed .venv-peers/networks/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH)
 	$(BIN)/pip install --quiet -e '.[dev]'
+	$(BIN)/python -m compileall -q tsbench
 	touch $@
 
 # The libraries that the benchmarks compare against stay out of tsbench's environment.
