@@ -37,7 +37,9 @@ def ignored(parts: Parts, predictor: Predictor, problem: Problem) -> list[str]:
 
 def announce(parts: Parts, predictor: Predictor, problem: Problem) -> None:
     sizes = " / ".join(f"{count:,}" for count in _windows(problem).values())
-    model = f"{parts.settings['choices']['model']} with {count_parameters(predictor):,} parameters"
+    model = parts.settings["choices"]["model"]
+    if trained := count_parameters(predictor):
+        model += f" with {trained:,} parameters"
     log.info("%s on %s; %s training / validation / test windows.", model, parts.device, sizes)
 
 

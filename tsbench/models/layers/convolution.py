@@ -18,6 +18,7 @@ DIRECT_ADVANTAGE = 1.2
 # The form must not depend on the batch size, or predictions would; this one spreads the kernel's transform.
 USUAL_BATCH = 32
 MAX_KERNEL_SPECTRUM = 2**26  # numbers; one is kept for each sheet and layer until the backward pass
+NARROW = 16 * 32  # inputs × outputs up to which oneDNN gains nothing, yet compiles and keeps code for each shape
 CALL = 2e6  # multiplications in the time that Python and torch take to start a convolution's operators
 
 
@@ -73,11 +74,11 @@ def _direct(kernel: Tensor, bias: Tensor, radii: Pair) -> Convolve:
 
 
 def _spectral(kernel: Tensor, bias: Tensor, grid: Pair, radii: Pair) -> Convolve:
-    device, (inputs, outputs) = kernel.device, kernel.shape[2:]
+    device = kernel.device
     dtype = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else kernel.dtype
     transforms = transforms_for(grid, radii, device, dtype)
     taps = kernel.detach().to(dtype)
-    with fast_products(taps, transforms.of_kernel.short.numel() * inputs * outputs):
+    with fast_products(taps, _large_products(transforms.of_kernel.short.numel(), taps)):
         spectrum = transforms.of_kernel(taps)
 
     def convolve(x: Tensor) -> Tensor:
@@ -86,12 +87,18 @@ def _spectral(kernel: Tensor, bias: Tensor, grid: Pair, radii: Pair) -> Convolve
     return convolve
 
 
+def _large_products(per_channel_pair: int, kernel: Tensor) -> int:
+    """The multiplications that count towards using oneDNN."""
+    pairs = kernel.shape[2] * kernel.shape[3]
+    return per_channel_pair * pairs if pairs > NARROW else 0
+
+
 class _SpectralConvolution(torch.autograd.Function):
     """The kernel comes with its spectrum, which many calls may share. The bias is added at frequency zero."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, kernel: Tensor, bias: Tensor, spectrum: Tensor, transforms: Transforms) -> Tensor:
-        ctx.transforms, ctx.size = transforms, x.shape[2] * spectrum.numel()
+        ctx.transforms, ctx.size = transforms, _large_products(x.shape[2] * len(spectrum), kernel)
         with fast_products(x, ctx.size):
             data = transforms.of_data(x)
             ctx.save_for_backward(data, spectrum)
