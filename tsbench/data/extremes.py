@@ -23,11 +23,11 @@ def lone_extremes(panel: Panel, rows: np.ndarray) -> np.ndarray:
     at_top, at_bottom = values == per_row(highest, panel), values == per_row(lowest, panel)
     values[at_top | at_bottom] = np.nan
     high, low = (reduce_series(end, values, bounds, np.nan) for end in (np.fmax, np.fmin))
-    plenty = count_rows(~np.isnan(values), bounds) >= EXTREME_AMONG
     for cells, distance in ((at_top, highest - high), (at_bottom, low - lowest)):
-        far = plenty & (high > low) & (distance > EXTREME_RANGES * (high - low))
+        far = (high > low) & (distance > EXTREME_RANGES * (high - low))
         if far.any():
-            extreme |= cells & per_row(far & (count_rows(cells, bounds) <= 2), panel)
+            plenty = count_rows(~np.isnan(values), bounds) >= EXTREME_AMONG
+            extreme |= cells & per_row(far & plenty & (count_rows(cells, bounds) <= 2), panel)
     return extreme
 
 

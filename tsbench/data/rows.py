@@ -31,8 +31,10 @@ def covering(starts: np.ndarray, ends: np.ndarray, length: int, stride: int) -> 
 
 def reduce_series(reduction: np.ufunc, values: np.ndarray, bounds: np.ndarray, empty: float) -> np.ndarray:
     """[series, ...] sums, maxima or the like of each series' rows; `empty` for a series without rows."""
-    filled = np.diff(bounds) > 0
-    reduced = reduction.reduceat(values, bounds[:-1][filled], dtype=np.int64 if values.dtype == bool else None)
+    filled, dtype = np.diff(bounds) > 0, np.int64 if values.dtype == bool else None
+    if len(filled) == 1 and filled[0]:  # reduceat takes a column at a time, which is slow on one long series
+        return reduction.reduce(values[bounds[0] :], dtype=dtype, keepdims=True)
+    reduced = reduction.reduceat(values, bounds[:-1][filled], dtype=dtype)
     result = np.full((len(filled), *values.shape[1:]), empty, reduced.dtype)
     result[filled] = reduced
     return result

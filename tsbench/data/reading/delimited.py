@@ -20,14 +20,10 @@ SEPARATORS = "\t;|, "  # on a tie the earlier wins, as commas and spaces also oc
 
 
 def read_text(path: Path) -> str:
-    check_file(path)
-    data = path.read_bytes()
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4 import UnicodeDammit  # slow to import
+    from bs4 import UnicodeDammit  # slow to import
 
-        return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    check_file(path)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
