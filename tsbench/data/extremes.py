@@ -38,9 +38,14 @@ def without_extremes(panel: Panel, rows: np.ndarray, more_rows: np.ndarray | Non
     if more_rows is not None:
         rest = replace(panel, values=np.where(extreme, np.nan, panel.values))
         extreme |= lone_extremes(rest, more_rows) & ~rows[:, None]
-    if not extreme.any():
+    return as_gaps(panel, extreme, "Lone extreme values")
+
+
+def as_gaps(panel: Panel, cells: np.ndarray, what: str) -> Panel:
+    """Empties these cells, and says so."""
+    if not cells.any():
         return panel
-    row, channel = np.argwhere(extreme)[0]
+    row, channel = np.argwhere(cells)[0]
     example = f"{panel.values[row, channel]:g} in '{panel.columns[channel]}'"
-    log.info("Lone extreme values are not learned from: %d in all, such as %s.", extreme.sum(), example)
-    return replace(panel, values=np.where(extreme, np.nan, panel.values))
+    log.info("%s are not learned from: %d in all, such as %s.", what, cells.sum(), example)
+    return replace(panel, values=np.where(cells, np.nan, panel.values))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsbench.data.extremes import as_gaps
 from tsbench.data.kinds import Panel
 from tsbench.data.reading.file import File
 from tsbench.data.rows import ranges
@@ -52,12 +53,7 @@ def without_lone_values(panel: Panel) -> Panel:
     if panel.origins is None:
         return panel
     lone = np.concatenate([np.column_stack([lone_values(x) for x in panel.values[span].T]) for span in panel.spans()])
-    if not lone.any():
-        return panel
-    row, channel = np.argwhere(lone)[0]
-    example = f"{panel.values[row, channel]:g} in '{panel.columns[channel]}'"
-    log.info("Lone extreme values among the normal rows are not learned from: %d, such as %s.", lone.sum(), example)
-    return replace(panel, values=np.where(lone, np.nan, panel.values))
+    return as_gaps(panel, lone, "Lone extreme values among the normal rows")
 
 
 def known_series(panel: Panel, scaler: Scaler) -> np.ndarray:
