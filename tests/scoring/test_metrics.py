@@ -9,7 +9,8 @@ import torch
 from tests.helpers import SMALL_FORECAST, train
 from tsbench.data.kinds import Recording
 from tsbench.samples.track_windows import TrackWindows, View
-from tsbench.scoring.detection import detection_scores
+from tsbench.scoring.classification import macro_f1
+from tsbench.scoring.detection import detection_scores, precision_recall_f1
 from tsbench.scoring.metrics import as_error
 from tsbench.scoring.paths import PathScorer
 from tsbench.spec import Prediction
@@ -46,3 +47,15 @@ def test_monitoring_coverage_keeps_the_epoch_nearest_to_its_level():
     run = train(f"{SMALL_FORECAST} model.kernels=2 head=gaussian trainer.monitor=coverage_90 trainer.epochs=3")
     coverage = np.array([epoch["val_coverage_90"] for epoch in json.loads((run.path / "history.json").read_text())])
     assert run.result["best_epoch"] - 1 == np.abs(coverage - 0.9).argmin() != coverage.argmin()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_counted_scores_equal_scikit_learns(seed):
+    from sklearn import metrics
+
+    random = np.random.default_rng(seed)
+    truth, named = random.choice([0, 1, 2, 5], 12), random.choice([0, 2, 3], 12)  # some classes on one side only
+    assert macro_f1(truth, named) == pytest.approx(metrics.f1_score(truth, named, average="macro", zero_division=0))
+    labels, flags = random.random(30) < 0.2 * (seed % 2), random.random(30) < 0.2 * (seed // 2)
+    expected = metrics.precision_recall_fscore_support(labels, flags, average="binary", zero_division=0)[:3]
+    assert precision_recall_f1(labels, flags) == pytest.approx(expected)

@@ -21,6 +21,13 @@ def probabilities_of(evaluate: Evaluator, cases: CaseSamples) -> np.ndarray:
     return torch.cat([prediction.point[:, 0] for _, prediction in batches]).numpy()
 
 
+def macro_f1(truth: np.ndarray, named: np.ndarray) -> float:
+    """The mean over the classes that occur on either side. scikit-learn's would cost each job its slow import."""
+    mentions = np.bincount(np.concatenate([truth, named]))
+    hits = np.bincount(truth[truth == named], minlength=len(mentions))
+    return float(np.mean(2 * hits[mentions > 0] / mentions[mentions > 0]))
+
+
 @dataclass(frozen=True)
 class ClassScorer(Scorer):
     samples: CaseSamples
@@ -33,21 +40,20 @@ class ClassScorer(Scorer):
         return self._scores(probabilities_of(evaluate, self.samples), self.samples.labels, record)
 
     def _scores(self, probabilities: np.ndarray, labels: list[str], record: Record | None) -> Scores:
-        from sklearn import metrics
-
         # A class that training never saw gets a row of its own, and can only be missed.
         names = [*self.classes, *sorted(set(labels) - set(self.classes))]
         truth, named = pd.Index(names).get_indexer(labels), probabilities.argmax(1)
         of_truth = np.pad(probabilities, ((0, 0), (0, len(names) - len(self.classes))))[np.arange(len(truth)), truth]
         if record:
-            matrix = metrics.confusion_matrix(truth, named, labels=range(len(names)))
+            matrix = np.zeros((len(names), len(names)), np.int64)
+            np.add.at(matrix, (truth, named), 1)
             record.charts.append(Chart("confusion matrix", matrix=matrix.tolist(), classes=names))
             np.save(record.folder / "pred.npy", probabilities)
             np.save(record.folder / "true.npy", truth)
             record.save_losses("accuracy", truth == named, block=1)
         return {
-            "accuracy": float(metrics.accuracy_score(truth, named)),
-            "f1": float(metrics.f1_score(truth, named, average="macro", zero_division=0)),
+            "accuracy": float((truth == named).mean()),
+            "f1": macro_f1(truth, named),
             "nll": float(-np.log(of_truth.clip(1e-12)).mean()),
         }
 

@@ -13,10 +13,9 @@ def events(flags: np.ndarray) -> np.ndarray:
 
 
 def precision_recall_f1(labels: np.ndarray, flags: np.ndarray) -> tuple[float, float, float]:
-    from sklearn.metrics import precision_recall_fscore_support
-
-    precision, recall, f1, _ = precision_recall_fscore_support(labels, flags, average="binary", zero_division=0)
-    return float(precision), float(recall), float(f1)
+    """Each is 0 where it would be 0 / 0."""
+    hits, flagged, labelled = int((labels & flags).sum()), int(flags.sum()), int(labels.sum())
+    return hits / max(flagged, 1), hits / max(labelled, 1), 2 * hits / max(flagged + labelled, 1)
 
 
 def point_adjust(labels: np.ndarray, flags: np.ndarray) -> np.ndarray:
@@ -26,10 +25,12 @@ def point_adjust(labels: np.ndarray, flags: np.ndarray) -> np.ndarray:
 
 
 def average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
-    from sklearn.metrics import average_precision_score
-
-    area = float(average_precision_score(labels, np.nan_to_num(scores)))
-    return round(area, 12)  # its sum of steps can leave a perfect ranking just short of 1
+    """The mean, over the labelled steps, of the precision of flagging all that scores as high."""
+    scores = np.nan_to_num(scores)
+    ranked, labelled = np.sort(scores), np.sort(scores[labels])
+    hits = len(labelled) - np.searchsorted(labelled, labelled)
+    flagged = len(ranked) - np.searchsorted(ranked, labelled)
+    return float((hits / flagged).sum() / max(len(labelled), 1))
 
 
 def vus_pr(labels: np.ndarray, scores: np.ndarray, window: int) -> float:
