@@ -61,6 +61,14 @@ class Progress:
         return len(self.history)
 
 
+def _fastest_form(make_optimizer: partial[torch.optim.Optimizer]) -> dict[str, bool]:
+    """Left to itself on a CPU, torch updates one weight after another from Python. A form in the config stands."""
+    forms = [form for form in ("fused", "foreach") if form in inspect.signature(make_optimizer).parameters]
+    if not forms or any(make_optimizer.keywords.get(form) is not None for form in forms):
+        return {}
+    return {forms[0]: True}
+
+
 class Trainer:
     def __init__(
         self,
@@ -77,8 +85,7 @@ class Trainer:
         self.device = samples.device
         self.replica = distributed.replicate(predictor)
         self.weights = [weight for weight in predictor.parameters() if weight.requires_grad]
-        fusable = "fused" in inspect.signature(make_optimizer).parameters
-        self.optimizer = make_optimizer(self.weights, **({"fused": True} if fusable else {}))
+        self.optimizer = make_optimizer(self.weights, **_fastest_form(make_optimizer))
         steps = math.ceil(len(samples) / options.batch_size)
         self.passes = math.ceil(options.min_epoch_steps / steps)
         self.scheduler = make_scheduler(self.optimizer, self.passes * steps, options.epochs)
