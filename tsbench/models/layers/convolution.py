@@ -18,7 +18,9 @@ DIRECT_ADVANTAGE = 1.2
 # The form must not depend on the batch size, or predictions would; this one spreads the kernel's transform.
 USUAL_BATCH = 32
 MAX_KERNEL_SPECTRUM = 2**26  # numbers; one is kept for each sheet and layer until the backward pass
-NARROW = 16 * 32  # inputs × outputs up to which oneDNN gains nothing, yet compiles and keeps code for each shape
+# oneDNN compiles and keeps code for each shape. Up to NARROW inputs × outputs that pays only for the sizes of stack
+# that keep coming back, which are multiples of ROUND_STACK as batches are.
+NARROW, ROUND_STACK = 16 * 32, 16
 CALL = 2e6  # multiplications in the time that Python and torch take to start a convolution's operators
 
 
@@ -78,7 +80,8 @@ def _spectral(kernel: Tensor, bias: Tensor, grid: Pair, radii: Pair) -> Convolve
     dtype = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else kernel.dtype
     transforms = transforms_for(grid, radii, device, dtype)
     taps = kernel.detach().to(dtype)
-    with fast_products(taps, _large_products(transforms.of_kernel.short.numel(), taps)):
+    inputs, outputs = kernel.shape[2:]
+    with fast_products(taps, transforms.of_kernel.short.numel() * inputs * outputs):
         spectrum = transforms.of_kernel(taps)
 
     def convolve(x: Tensor) -> Tensor:
@@ -87,10 +90,12 @@ def _spectral(kernel: Tensor, bias: Tensor, grid: Pair, radii: Pair) -> Convolve
     return convolve
 
 
-def _large_products(per_channel_pair: int, kernel: Tensor) -> int:
-    """The multiplications that count towards using oneDNN."""
-    pairs = kernel.shape[2] * kernel.shape[3]
-    return per_channel_pair * pairs if pairs > NARROW else 0
+def _product_size(x: Tensor, kernel: Tensor) -> int:
+    """The multiplications that count towards using oneDNN: those of one of a pass's three stages."""
+    (n, m, images, inputs), outputs = x.shape, kernel.shape[3]
+    if inputs * outputs <= NARROW and images % ROUND_STACK:
+        return 0
+    return int(images * cost((n, m), kernel.shape).per_image / 3)
 
 
 class _SpectralConvolution(torch.autograd.Function):
@@ -98,7 +103,7 @@ class _SpectralConvolution(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, kernel: Tensor, bias: Tensor, spectrum: Tensor, transforms: Transforms) -> Tensor:
-        ctx.transforms, ctx.size = transforms, _large_products(x.shape[2] * len(spectrum), kernel)
+        ctx.transforms, ctx.size = transforms, _product_size(x, kernel)
         with fast_products(x, ctx.size):
             data = transforms.of_data(x)
             ctx.save_for_backward(data, spectrum)

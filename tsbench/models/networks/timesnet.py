@@ -4,6 +4,7 @@ Wu et al., TimesNet: Temporal 2D-Variation Modeling for General Time Series Anal
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tsbench.models.base import Backbone
-from tsbench.models.layers.convolution import convolution, cost
+from tsbench.models.layers.convolution import ROUND_STACK, convolution, cost
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.embedding import CalendarEmbedding, TimeEmbedding, ValueEmbedding
 from tsbench.models.layers.folding import Fold, Sheet, share_sheets
@@ -22,6 +23,23 @@ from tsbench.spec import Inputs, Spec
 CACHED_CELLS = 2**18  # at test time a CPU takes this many features at once, which its cache can hold
 # The softmax over periods saturates. A branch weighted by fewer epsilons than this is lost in the others' rounding.
 NEGLIGIBLE = 8
+
+
+class _CentredMean(torch.autograd.Function):
+    """Of kernels with sides 1, 3, 5, ..., laid on one centre. Padding each would take twice the operators."""
+
+    @staticmethod
+    def forward(ctx: Any, *kernels: Tensor) -> Tensor:
+        ctx.count = len(kernels)
+        mean = kernels[-1] / ctx.count
+        for margin, kernel in enumerate(reversed(kernels[:-1]), 1):
+            mean[margin:-margin, margin:-margin].add_(kernel, alpha=1 / ctx.count)
+        return mean
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:  # type: ignore[override]
+        side, share = len(gradient), gradient / ctx.count
+        return tuple(share[margin : side - margin, margin : side - margin] for margin in reversed(range(ctx.count)))
 
 
 class Inception(nn.Module):
@@ -38,11 +56,7 @@ class Inception(nn.Module):
 
     def merged(self) -> tuple[Tensor, Tensor]:
         """The one kernel and bias with the same effect."""
-        total: Tensor
-        total, *larger = self.kernels.parameters()
-        for kernel in larger:
-            total = kernel + F.pad(total, (0, 0, 0, 0, 1, 1, 1, 1))
-        return total / len(self.kernels), self.biases.mean(0)
+        return _CentredMean.apply(*self.kernels.parameters()), self.biases.mean(0)
 
 
 class TimesBlock(nn.Module):
@@ -99,6 +113,8 @@ class TimesBlock(nn.Module):
         if self.training:
             return [[sheet] for sheet in share_sheets(folds, self._work)]
         at_once = max(8, CACHED_CELLS // (len(x) * self.widest)) if x.is_cpu else x.shape[1]
+        if at_once > ROUND_STACK:
+            at_once += -at_once % ROUND_STACK
         return [[Sheet(part) for part in fold.split(at_once)] for fold in folds]
 
     def _work(self, sheet: Sheet) -> float:
