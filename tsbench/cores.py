@@ -14,7 +14,7 @@ CGROUPS = Path("/sys/fs/cgroup")
 # An idle thread spins before it sleeps: for milliseconds by default, holding a core that its team mates or another
 # program are waiting for. These values still bridge the gap between one operator and the next.
 BRIEF_SPIN = {
-    "GOMP_SPINCOUNT": "1000",  # GNU's OpenMP, in turns of its loop
+    "GOMP_SPINCOUNT": "10000",  # GNU's OpenMP, in turns of its loop; neighbours.py cuts it further when need be
     "KMP_BLOCKTIME": "1",  # LLVM's and Intel's, in milliseconds
     "OPENBLAS_THREAD_TIMEOUT": "18",  # 2**18 cycles
 }

@@ -14,6 +14,7 @@ from pydantic import StringConstraints
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tsbench.errors import UserError
+from tsbench.neighbours import give_way_to_neighbours
 
 DeviceName = Literal["auto", "cpu", "cuda", "mps"] | Annotated[str, StringConstraints(pattern=r"^cuda:\d+$")]
 PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
@@ -73,6 +74,7 @@ def own_the_process() -> None:
     """Settings that cannot be taken back, so only the command line makes them."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # repeatable matrix products on a GPU
     keep_freed_memory()
+    give_way_to_neighbours()
 
 
 def keep_freed_memory() -> None:

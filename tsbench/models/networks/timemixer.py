@@ -16,12 +16,13 @@ from tsbench.models.base import Anchored, Backbone
 from tsbench.models.layers.decomposition import Decomposition
 from tsbench.models.layers.dropout import Dropout, Rate
 from tsbench.models.layers.embedding import ValueEmbedding
+from tsbench.models.layers.linear import Linear, linear
 from tsbench.models.layers.normalise import standardise
 from tsbench.spec import Inputs, Spec
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(Linear(inputs, hidden), nn.GELU(), Linear(hidden, outputs))
 
 
 def _pooled(inputs: Inputs, size: int) -> tuple[Tensor, Tensor]:
@@ -36,23 +37,32 @@ def _pooled(inputs: Inputs, size: int) -> tuple[Tensor, Tensor]:
 class PastMixing(nn.Module):
     def __init__(self, lengths: list[int], width: int, inner: int, moving_average: int) -> None:
         super().__init__()
-        self.decompose = nn.ModuleList(Decomposition(length, moving_average) for length in lengths)
-        self.down = nn.ModuleList(_mlp(fine, coarse, coarse) for fine, coarse in pairwise(lengths))
+        self.decompose: Any = nn.ModuleList(Decomposition(length, moving_average) for length in lengths)
+        self.down: Any = nn.ModuleList(_mlp(fine, coarse, coarse) for fine, coarse in pairwise(lengths))
         self.up = nn.ModuleList(_mlp(coarse, fine, fine) for fine, coarse in pairwise(lengths))
         self.expand, self.reduce = nn.Linear(width, inner), nn.Linear(inner, width)
 
     def forward(self, scales: list[Tensor]) -> list[Tensor]:
-        """Each [d, B C, L_i]: with width first and time last, both kinds of mixing need no transpose."""
-        seasons, trends = map(
-            list, zip(*(split(x) for split, x in zip(self.decompose, scales, strict=True)), strict=True)
-        )
-        for fine, down in enumerate(self.down):
-            seasons[fine + 1] = seasons[fine + 1] + down(seasons[fine])
-        for fine, up in reversed(list(enumerate(self.up))):
-            trends[fine] = trends[fine] + up(trends[fine + 1])
-        return [
-            x + self._across_width(season + trend) for x, season, trend in zip(scales, seasons, trends, strict=True)
-        ]
+        """Each [d, B C, L_i]: with width first and time last, both kinds of mixing need no transpose.
+
+        The finest and largest scale is never split: its season and trend would only be added up again, and the map
+        that reads its season can take the decomposition into its weights.
+        """
+        finest, *coarser = scales
+        parts = [split(x) for split, x in zip(list(self.decompose)[1:], coarser, strict=True)]
+        seasons, trends = [season for season, _ in parts], [trend for _, trend in parts]
+        for level, down in enumerate(self.down):
+            seasons[level] = seasons[level] + (down(seasons[level - 1]) if level else self._from_finest(finest))
+        for level in reversed(range(1, len(coarser))):
+            trends[level - 1] = trends[level - 1] + self.up[level](trends[level])
+        mixed = [finest + self.up[0](trends[0]) if coarser else finest]
+        mixed += [season + trend for season, trend in zip(seasons, trends, strict=True)]
+        return [x + self._across_width(both) for x, both in zip(scales, mixed, strict=True)]
+
+    def _from_finest(self, finest: Tensor) -> Tensor:
+        first, activation, second = self.down[0]
+        of_season = first.weight - first.weight @ self.decompose[0].average.T
+        return second(activation(linear(finest, of_season, first.bias)))
 
     def _across_width(self, x: Tensor) -> Tensor:
         hidden = F.gelu(torch.addmm(self.expand.bias[:, None], self.expand.weight, x.flatten(1)))
@@ -94,7 +104,7 @@ class TimeMixer(Backbone):
             frames.append(frame)
         weight = torch.cat([predict.weight for predict in self.predictors], 1)  # their sum, as one product
         bias = torch.stack([predict.bias for predict in self.predictors]).sum(0)
-        summed = F.linear(torch.cat(self.blocks(scales), -1), weight, bias)
+        summed = linear(torch.cat(self.blocks(scales), -1), weight, bias)
         loc, scale = frames[0]
         scale = scale / (self.gain[0] + 1e-10)
         features = summed.unflatten(1, (-1, self.spec.channels)).permute(1, 3, 2, 0)  # [B, T, C, d]
