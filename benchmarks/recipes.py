@@ -1,6 +1,7 @@
 """What a user waits for: TimesNet's recipes on their real data, with the periods and weights that training finds."""
 
 import math
+import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,21 @@ import torch
 
 from benchmarks.commands import tsbench
 from benchmarks.literal import literal_timesnet
-from benchmarks.timing import Prepared, Row, command, fastest, prepared
+from benchmarks.timing import Prepared, Row, fastest, prepared
 from tsbench.files import read_json
 from tsbench.models.predictor import Predictor
 
 # Epochs before the timed one. An untrained model picks other periods, and skips fewer branches.
 SETTLING = {"timesnet_etth1": 2, "timesnet_imputation": 1, "timesnet_msl": 1, "timesnet_uea": 20}
 STRETCH = 16  # batches of the literal model, whose time does not change from one to the next
+LIGHT_WORK = """
+import time
+while True:
+    until = time.monotonic() + 0.01
+    while time.monotonic() < until:
+        pass
+    time.sleep(0.02)
+"""
 
 
 def epochs() -> Iterator[Row]:
@@ -71,12 +80,16 @@ def precision() -> Iterator[Row]:
 
 
 def neighbours() -> Iterator[Row]:
-    def run(folder: str, *environment: str) -> float:
-        overrides = ["experiment=timesnet_etth1", "trainer.epochs=2", f"hydra.run.dir={folder}"]
-        return command(["env", *environment, sys.executable, "-m", "tsbench", *overrides])[0]
+    def run(folder: str) -> float:
+        return tsbench(f"experiment=timesnet_etth1 trainer.epochs=2 hydra.run.dir={folder}")[0]
 
     what, alone = "`timesnet_etth1` for two epochs, alone", run("alone")
     with ThreadPoolExecutor() as pool:
         together = max(pool.map(run, ("first", "second")))
     yield Row(what, alone, None, "the slower of two at once", together)
-    yield Row(what, alone, None, "alone, with OpenMP's own long spin", run("spinning", "GOMP_SPINCOUNT=300000"))
+    with subprocess.Popen([sys.executable, "-c", LIGHT_WORK]) as light:
+        try:
+            disturbed = run("disturbed")
+        finally:
+            light.kill()
+    yield Row(what, alone, None, "beside a program that is busy a third of the time", disturbed)

@@ -63,17 +63,11 @@ def test_the_users_settings_win(machine, chosen):
     assert os.environ == before
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="torch brings GNU's OpenMP only on Linux")
-def test_importing_changes_nothing_and_openmp_hears_the_call():
+def test_importing_changes_nothing_and_the_settings_come_before_the_libraries_load():
     program = """
-import os
+import os, sys
 before = dict(os.environ)
-import tsbench.app.cli, tsbench.cores
-assert os.environ == before
-tsbench.cores.share_cores()
-import torch
+import tsbench.app.cli
+assert os.environ == before and not {"numpy", "torch"} & set(sys.modules)
 """
-    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
-    environment["OMP_DISPLAY_ENV"] = "verbose"
-    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True)
-    assert f"GOMP_SPINCOUNT = '{cores.BRIEF_SPIN['GOMP_SPINCOUNT']}'" in done.stderr
+    subprocess.run([sys.executable, "-c", program], check=True)

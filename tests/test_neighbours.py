@@ -12,8 +12,7 @@ pytestmark = pytest.mark.skipif(not neighbours.SCHEDULING.exists(), reason="only
 
 PROGRAM = """
 import os, sys, time
-from tsbench import cores, neighbours
-cores.share_cores()
+from tsbench import neighbours
 import torch
 
 def threads():

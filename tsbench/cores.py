@@ -11,11 +11,10 @@ CPU_INFO = Path("/proc/cpuinfo")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
 
-# An idle thread spins before it sleeps: for milliseconds by default, holding a core that its team mates or another
-# program are waiting for. These values still bridge the gap between one operator and the next.
+# An idle thread spins before it sleeps: for a tenth of a second or more in these libraries, holding a core that its
+# team mates or another program are waiting for. neighbours.py sees to GNU's OpenMP, which torch uses on Linux.
 BRIEF_SPIN = {
-    "GOMP_SPINCOUNT": "10000",  # GNU's OpenMP, in turns of its loop; neighbours.py cuts it further when need be
-    "KMP_BLOCKTIME": "1",  # LLVM's and Intel's, in milliseconds
+    "KMP_BLOCKTIME": "1",  # LLVM's and Intel's OpenMP, in milliseconds
     "OPENBLAS_THREAD_TIMEOUT": "18",  # 2**18 cycles
 }
 

@@ -15,8 +15,6 @@ import time
 from functools import cache
 from pathlib import Path
 
-from tsbench.cores import BRIEF_SPIN
-
 SCHEDULING = Path("/proc/self/schedstat")  # the main thread's nanoseconds on a core, then those in the queue for one
 LOOK, YIELD = 0.1, 3.0  # seconds of measuring the queue, and of giving way before measuring again
 CROWDED = 0.35  # the share of the time spent queueing; beside lighter work, waking threads costs more than it saves
@@ -25,7 +23,7 @@ CROWDED = 0.35  # the share of the time spent queueing; beside lighter work, wak
 @cache
 def give_way_to_neighbours() -> None:
     """For the rest of the process, unless the user has chosen how threads wait."""
-    if SCHEDULING.exists() and os.environ.get("GOMP_SPINCOUNT") == BRIEF_SPIN["GOMP_SPINCOUNT"]:
+    if SCHEDULING.exists() and not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys():
         threading.Thread(target=_watch, daemon=True).start()
 
 

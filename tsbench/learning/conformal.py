@@ -46,7 +46,7 @@ def _without_flukes(errors: np.ndarray) -> np.ndarray:
 
 def _relative_errors(forecast: Forecast, usual_share: np.ndarray) -> np.ndarray:
     """NaN where there is no target, or the series has never moved."""
-    scale = forecast.scale(usual_share)
+    scale = forecast.scale(usual_share).double().numpy()
     counted = forecast.batch.mask.numpy() & (scale > 0) & (forecast.movement.change > 0)[:, None]
     return (forecast.batch.target - forecast.point).numpy() / np.where(counted, scale, np.nan)
 
@@ -83,4 +83,6 @@ def _quantiles(errors: np.ndarray) -> np.ndarray:
     if not len(seen):
         return prior
     independent = len(seen) / 2 / np.sqrt(errors.shape[2])
-    return np.average([np.quantile(seen, LEVELS, method="weibull"), prior], 0, [independent, PRIOR_ERRORS])
+    ranks = LEVELS * (len(seen) + 1) - 1  # np.quantile's "weibull", which is slower than a sort for so many levels
+    quantiles = np.interp(ranks, np.arange(len(seen)), np.sort(seen))
+    return np.average([quantiles, prior], 0, [independent, PRIOR_ERRORS])

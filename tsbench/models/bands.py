@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from tsbench.data.scaling import Units
 from tsbench.history import History
 from tsbench.spec import Spec
 
@@ -41,13 +44,15 @@ class Movement:
             _wander(recent, usual, spec),
         )
 
-    def scale(self, usual_share: np.ndarray, forecast: np.ndarray) -> np.ndarray:
-        """[B, H, O] for a forecast in the data's units. A series too new to tell is taken to move by the share of
-        its level that is usual in the others. As with counts, the errors of an amount grow as its root."""
+    def scale(self, usual_share: np.ndarray, forecast: Tensor, units: Units) -> Tensor:
+        """[B, H, O], scaled as the forecast is. A series too new to tell is taken to move by the share of its level
+        that is usual in the others. As with counts, the errors of an amount grow as its root."""
         moves = (self.count * self.change + PRIOR_CHANGES * usual_share * self.level) / (self.count + PRIOR_CHANGES)
-        growth = np.abs(forecast) / np.where(self.level > 0, self.level, np.inf)[:, None]
-        widening = np.sqrt(np.minimum((growth + 0.2) / 1.2, 10))
-        return moves[:, None] * np.where(self.is_amount[:, None], widening, 1)
+        # The widening is sqrt((|forecast| / level + 0.2) / 1.2). All that a window's steps share is worked out first.
+        per_level = self.is_amount / (1.2 * np.where(self.level > 0, self.level, np.inf))
+        shared = units.mean * per_level, units.std * per_level, np.where(self.is_amount, 0.2 / 1.2, 1), moves / units.std
+        offset, slope, least, size = (torch.from_numpy(part).float()[:, None] for part in shared)
+        return (forecast * slope).add_(offset).abs_().add_(least).clamp_(max=10).sqrt_().mul_(size)
 
 
 def _wander(recent: np.ndarray, change: np.ndarray, spec: Spec) -> np.ndarray:
@@ -60,8 +65,11 @@ def _wander(recent: np.ndarray, change: np.ndarray, spec: Spec) -> np.ndarray:
 
 
 def _mean(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count = (~np.isnan(values)).sum(1)
-    return np.nansum(values, 1) / count.clip(1), count
+    total = values.sum(1)
+    count = np.full(total.shape, values.shape[1])
+    if np.isnan(total).any():
+        total, count = np.nansum(values, 1), (~np.isnan(values)).sum(1)
+    return total / count.clip(1), count
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,9 @@ class Bands:
     by_channel: np.ndarray  # [O]
     errors: np.ndarray  # ascending quantiles at LEVELS
 
-    def spread(self, scale: np.ndarray) -> np.ndarray:
+    def spread(self, scale: Tensor) -> Tensor:
         """[B, H, O]"""
-        return scale * self.by_step[:, None] * self.by_channel
+        return scale * torch.from_numpy(np.outer(self.by_channel, self.by_step).T).float()
 
     def error_at(self, level: float) -> float:
         """Below the median it is never positive, and above it never negative, so a band holds its forecast."""

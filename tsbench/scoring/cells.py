@@ -24,7 +24,7 @@ def sample_quantile(ordered: Tensor, level: float) -> Tensor:
 
 def pinball(miss: Tensor, level: float | Tensor) -> Tensor:
     """The loss of a quantile that lies `miss` below the truth."""
-    return torch.maximum(level * miss, (level - 1) * miss)
+    return miss.relu().addcmul_(miss, torch.as_tensor(level - 1, dtype=miss.dtype))
 
 
 def band_levels(level: float) -> tuple[float, float]:
@@ -49,7 +49,7 @@ class CellScores(Means):
         self.add("crps", crps, masks.count(mask))
 
     def add_coverage(self, level: float, low: Tensor, high: Tensor, target: Tensor, mask: Tensor) -> None:
-        self.add(coverage_name(level), (low <= target) & (target <= high) & mask, masks.count(mask))
+        self.add(coverage_name(level), masks.masked((low <= target) & (target <= high), mask), masks.count(mask))
 
     def add_original(self, error: Tensor, mask: Tensor) -> None:
         """Errors in the data's units, zero where they do not count."""

@@ -80,7 +80,9 @@ class ForecastScorer(Scorer):
             size = truth.abs() + (truth + error).abs()
             by_window["smape"] = _add_by_series(cells, "smape", (200 * error.abs() / size).nan_to_num(0).sum(1), mask)
         if "wql" in self.wanted and forecast.has_quantiles:
-            losses = torch.stack([pinball(target - forecast.quantile(q), q).mul_(mask).sum(1) for q in WQL_LEVELS])
+            losses = torch.stack(
+                [masks.masked(pinball(target - forecast.quantile(q), q), mask).sum(1) for q in WQL_LEVELS]
+            )
             cells.add("wql", 2 * losses.mean(0) * std[:, 0], float((truth.abs() * std).sum()))
         return by_window
 

@@ -56,9 +56,10 @@ def forecast_chart(
     truth = panel.values[origin : min(origin + horizon, panel.bounds[series + 1]), channel]
     if not np.isnan(truth).all():
         chart.line("true", ahead[: len(truth)], truth)
-    chart.line("predicted", ahead, forecast.restored(forecast.point)[window, :, channel])
+    shown = slice(window, window + 1)
+    chart.line("predicted", ahead, forecast.restored(forecast.point, shown)[0, :, channel])
     if forecast.has_quantiles and levels:
         chart.band_level = max(levels)
-        edges = (forecast.restored(edge)[window, :, channel].tolist() for edge in forecast.band(max(levels)))
+        edges = (forecast.restored(edge, shown)[0, :, channel].tolist() for edge in forecast.band(max(levels)))
         chart.band = [ahead.tolist(), *edges]
     return chart

@@ -19,6 +19,7 @@ from tsbench.spec import Batch, Prediction, Spec
 
 PRECISION = 1.3e-6  # ten times float32's, so that the first power of ten below it is still right
 SURELY_CONSTANT = 12  # rows after which a series that has never moved gets bands of no width
+EVERY = slice(None)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Forecast:
 
     def quantile(self, level: float) -> Tensor:
         if "bands" in self.calibration:
-            return self._floored(self.point + self._spread * self._bands.error_at(level))
+            return self._floored(self.point.add(self._spread, alpha=self._bands.error_at(level)))
         assert self.ordered_samples is not None
         return self._floored(sample_quantile(self.ordered_samples, level))
 
@@ -61,20 +62,22 @@ class Forecast:
         low, high = band_levels(level)
         return self.quantile(low), self.quantile(high)
 
-    def restored(self, scaled: Tensor) -> np.ndarray:
-        """In the data's units, without the digits that rounding has made up."""
-        size = self.units.std[:, None] * scaled.abs().clamp(min=1).numpy()
-        values = _rounded(self.units.restore(scaled), -np.floor(np.log10(PRECISION * size)))
+    def restored(self, scaled: Tensor, windows: slice = EVERY) -> np.ndarray:
+        """These windows of the batch in the data's units, without the digits that rounding has made up."""
+        scaled, units = scaled[windows], Units(self.units.mean[windows], self.units.std[windows])
+        size = units.std[:, None] * scaled.abs().clamp(min=1).numpy()
+        values = _rounded(units.restore(scaled), -np.floor(np.log10(PRECISION * size)))
         if self._floor is not None:
-            values = np.where((scaled <= self._scaled_floor).numpy(), self._floor, np.maximum(values, self._floor))
+            floor = self._floor[windows]
+            values = np.where((scaled <= self._scaled_floor[windows]).numpy(), floor, np.maximum(values, floor))
         return values + 0.0  # turns -0 into 0
 
-    def scale(self, usual_share: np.ndarray) -> np.ndarray:
+    def scale(self, usual_share: np.ndarray) -> Tensor:
         """[B, H, O] the scaled size of the errors to expect, up to a factor that the bands learn: the head's
         own spread if it has one, else how much the series has lately moved."""
         if self.prediction.samples is not None:
-            return self.prediction.samples.std(1).numpy()
-        return self.movement.scale(usual_share, self.units.restore(self.point)) / self.units.std[:, None]
+            return self.prediction.samples.std(1)
+        return self.movement.scale(usual_share, self.point, self.units)
 
     def is_possible(self, values: Tensor) -> np.ndarray:
         return (self._floored(values) == values).numpy()
@@ -90,7 +93,8 @@ class Forecast:
     @cached_property
     def _spread(self) -> Tensor:
         settled = self._constant & (self.history.lengths >= SURELY_CONSTANT)[:, None]
-        return torch.from_numpy(self._bands.spread(self.scale(self._bands.usual_share)) * ~settled[:, None]).float()
+        spread = self._bands.spread(self.scale(self._bands.usual_share))
+        return spread * torch.from_numpy(~settled)[:, None] if settled.any() else spread
 
     @cached_property
     def _last(self) -> np.ndarray:
@@ -106,7 +110,7 @@ class Forecast:
     @cached_property
     def _floor(self) -> np.ndarray | None:
         """[B, 1, O] in the data's units. One that was only guessed gives way once a series has gone below it."""
-        if "floor" not in self.calibration:
+        if all(value is None for value in self.calibration.get("floor", [])):
             return None
         floor = np.array([-np.inf if value is None else value for value in self.calibration["floor"]], float)
         floor = np.broadcast_to(floor, self.units.std.shape)[:, None]

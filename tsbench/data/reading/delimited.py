@@ -86,7 +86,7 @@ def _parse(name: str, text: str, separator: str, width: int, start: int) -> pd.D
     columns = [str(i) for i in range(width)]
     try:
         cells = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode() + b"\n"),
+            pa.BufferReader((text if text.endswith("\n") else f"{text}\n").encode()),
             pyarrow.csv.ReadOptions(column_names=columns, skip_rows=start, use_threads=False, block_size=2**24),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
