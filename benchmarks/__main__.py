@@ -23,6 +23,8 @@ PARTS = {
     "job": "peers:dlinear_job",
     "rocket": "peers:rocket",
     "api": "api:every_pair",
+    "interfaces": "interfaces:recipes",
+    "update-search": "interfaces:update_and_search",
     "start": "commands:start",
     "reading": "commands:reading",
     "tasks": "commands:tasks",

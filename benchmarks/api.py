@@ -24,11 +24,11 @@ MODELS = {
 HORIZONS = {"forecast": 24, "long_term_forecast": 24, "short_term_forecast": 12}
 
 
-def table(task: str) -> pd.DataFrame:
-    """1,500 hours of 5 channels, or 150 series, cases or tracks of 60 steps."""
-    random = np.random.default_rng(0)
-    owner, step = np.divmod(np.arange(150 * 60), 60)
-    walk = random.normal(0.3, 0.1, (150, 60, 2)).cumsum(1).reshape(-1, 2)
+def table(task: str, scale: int = 1) -> pd.DataFrame:
+    """`scale` times 1,500 hours of 5 channels, or as many times 150 series, cases or tracks of 60 steps."""
+    random, owners, hours = np.random.default_rng(0), 150 * scale, 1500 * scale
+    owner, step = np.divmod(np.arange(owners * 60), 60)
+    walk = random.normal(0.3, 0.1, (owners, 60, 2)).cumsum(1).reshape(-1, 2)
     if task == "trajectory":
         return pd.DataFrame({"frame": 3 * owner + step, "id": owner, "x": walk[:, 0], "y": walk[:, 1]})
     if task == "classification":
@@ -36,8 +36,8 @@ def table(task: str) -> pd.DataFrame:
     if task == "short_term_forecast":
         months = pd.date_range("2020", periods=60, freq="MS")
         return pd.DataFrame({"unique_id": owner, "ds": months[step], "y": 10 + walk[:, 0]})
-    values = np.sin(np.arange(1500)[:, None] / 4 + np.arange(5)) + random.normal(0, 0.2, (1500, 5))
-    return pd.DataFrame(values).add_prefix("c").assign(date=pd.date_range("2024", periods=1500, freq="h"))
+    values = np.sin(np.arange(hours)[:, None] / 4 + np.arange(5)) + random.normal(0, 0.2, (hours, 5))
+    return pd.DataFrame(values).add_prefix("c").assign(date=pd.date_range("2024", periods=hours, freq="h"))
 
 
 def every_pair() -> Iterator[Row]:

@@ -3,12 +3,14 @@
 import math
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from benchmarks.commands import tsbench
@@ -19,6 +21,7 @@ from tsbench.models.predictor import Predictor
 
 # Epochs before the timed one. An untrained model picks other periods, and skips fewer branches.
 SETTLING = {"timesnet_etth1": 2, "timesnet_imputation": 1, "timesnet_msl": 1, "timesnet_uea": 20}
+ROUNDS = 3
 STRETCH = 16  # batches of the literal model, whose time does not change from one to the next
 LIGHT_WORK = """
 import time
@@ -34,12 +37,14 @@ def epochs() -> Iterator[Row]:
     for recipe, settling in SETTLING.items():
         parts = prepared(f"experiment={recipe}")
         model = parts.new_predictor(parts.spec)
-        ours = _later_epoch(parts, model, settling)
-        what = f"`{recipe}`, epoch {settling + 1} with its validation"
-        yield Row(what, ours, None, f"literal model, scaled up from {STRETCH} batches", _literal_epoch(parts, model))
+        ours, literal = _later_epoch(parts, model, settling), _literal_epoch(parts, model)
+        # They take turns, so that a slow spell of the machine hits both.
+        seconds, literal_seconds = np.min([(ours(), literal()) for _ in range(ROUNDS)], 0)
+        what = f"`{recipe}`, an epoch with its validation, after {settling}"
+        yield Row(what, seconds, None, f"literal model, scaled up from {STRETCH} batches", literal_seconds)
 
 
-def _later_epoch(parts: Prepared, model: Predictor, settling: int) -> float:
+def _later_epoch(parts: Prepared, model: Predictor, settling: int) -> Callable[[], float]:
     trainer = parts.trainer(model)
     trainer.repeat(settling)
 
@@ -47,24 +52,25 @@ def _later_epoch(parts: Prepared, model: Predictor, settling: int) -> float:
         trainer.train_epoch()
         parts.problem.lesson.val.score(parts.setup.evaluator(model), {})
 
-    return fastest(epoch, 1, warm_up=False)
+    return partial(fastest, epoch, 1, warm_up=False)
 
 
-def _literal_epoch(parts: Prepared, model: Predictor) -> float:
+def _literal_epoch(parts: Prepared, model: Predictor) -> Callable[[], float]:
     """It validates as the reference does, a training batch at a time with their periods pooled, which is quicker."""
     literal, size = literal_timesnet(model), parts.options.batch_size
     trainer = parts.trainer(literal)
     train, val = trainer.samples, parts.samples["val"]
     batches = [train.batch(torch.randperm(len(train), device=parts.device)[:size]) for _ in range(STRETCH)]
     evaluate = replace(parts.setup.evaluator(literal), batch_size=size)
-    validated = min(len(val), STRETCH * size)
+    steps, validated = trainer.passes * math.ceil(len(train) / size), min(len(val), STRETCH * size)
 
-    literal.train()
-    trainer.step(batches[0])
-    training = fastest(lambda: [float(trainer.step(batch)) for batch in batches], 1, warm_up=False)
-    validating = fastest(lambda: list(islice(evaluate(val), STRETCH)), 1, warm_up=False)
-    steps = trainer.passes * math.ceil(len(train) / size)
-    return training * steps / STRETCH + validating * len(val) / validated
+    def seconds() -> float:
+        literal.train()
+        training = fastest(lambda: [float(trainer.step(batch)) for batch in batches], 1, warm_up=False)
+        validating = fastest(lambda: list(islice(evaluate(val), STRETCH)), 1, warm_up=False)
+        return training * steps / STRETCH + validating * len(val) / validated
+
+    return seconds
 
 
 def precision() -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """Idle threads stop spinning while other programs want the cores.
 
-A spinning thread starts the next operator soonest, which is worth a tenth or more of a small model's time. But where a team
-mate is queueing for a core, it spins in that one's way. GNU's OpenMP reads its spin count only once. It does,
+A spinning thread starts the next operator soonest, which saves a small model a tenth of its time or more. But where a
+team mate is queueing for a core, it spins in that one's way. GNU's OpenMP reads its spin count only once. It does,
 however, cut the spin short while it has more threads than there are cores (see GOMP_SPINCOUNT in its manual). So a
 team that only sleeps is kept for as long as the cores are crowded. The working threads, and so the results, stay
 the same.

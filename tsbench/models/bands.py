@@ -50,7 +50,12 @@ class Movement:
         moves = (self.count * self.change + PRIOR_CHANGES * usual_share * self.level) / (self.count + PRIOR_CHANGES)
         # The widening is sqrt((|forecast| / level + 0.2) / 1.2). All that a window's steps share is worked out first.
         per_level = self.is_amount / (1.2 * np.where(self.level > 0, self.level, np.inf))
-        shared = units.mean * per_level, units.std * per_level, np.where(self.is_amount, 0.2 / 1.2, 1), moves / units.std
+        shared = (
+            units.mean * per_level,
+            units.std * per_level,
+            np.where(self.is_amount, 0.2 / 1.2, 1),
+            moves / units.std,
+        )
         offset, slope, least, size = (torch.from_numpy(part).float()[:, None] for part in shared)
         return (forecast * slope).add_(offset).abs_().add_(least).clamp_(max=10).sqrt_().mul_(size)
 
