@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from tsbench.masks import masked
+from tsbench.models.layers.linear import linear
 from tsbench.models.regression.moments import Rows
 from tsbench.models.regression.shrunk import ShrunkRegression
 from tsbench.spec import Batch, Covariate, Inputs, Samples, Spec, batch_size_for
@@ -47,18 +48,17 @@ class CovariateEncoder(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         """[..., K] -> [..., size]"""
-        numbers = ((values - self.mean) / self.std).clamp(-FAR, FAR)
-        features = []
-        for index, (covariate, size) in enumerate(zip(self.covariates, self.sizes, strict=True)):
-            column = values[..., index, None]
+        features = values.new_empty(*values.shape[:-1], self.size)
+        for index, own in enumerate(features.split(self.sizes, -1)):
+            covariate, column = self.covariates[index], values[..., index, None]
             if covariate.period > MAX_ONE_HOT_PERIOD:
                 angle = column * torch.arange(1, HARMONICS + 1, device=values.device) * (2 * math.pi / covariate.period)
-                features += [angle.sin(), angle.cos()]
+                own.copy_(torch.cat([angle.sin(), angle.cos()], -1).nan_to_num_(0))
             elif covariate.categories or covariate.period:
-                features.append((column == torch.arange(size, device=values.device)).float())
+                own.copy_(column == torch.arange(own.shape[-1], dtype=values.dtype, device=values.device))
             else:
-                features.append(numbers[..., index, None])
-        return torch.cat(features, -1).nan_to_num(0)
+                own.copy_(((column - self.mean[index]) / self.std[index]).clamp_(-FAR, FAR).nan_to_num_(0))
+        return features
 
 
 def _size(covariate: Covariate) -> int:
@@ -105,12 +105,15 @@ class Covariates(nn.Module):
         if inputs.static is not None:
             steps = self.spec.lookback + self.spec.horizon
             features.append(self.static(inputs.static)[:, None].expand(-1, steps, -1))
-        return torch.cat(features, -1)
+        return torch.cat(features, -1) if len(features) > 1 else features[0]
 
     def regressors(self, inputs: Inputs) -> Tensor:
         """[B, L + H, regressor_count] the known features, and the user's among them times each static one: a
         promotion may do more for one kind of item."""
-        known = self.known(inputs.known)
+        return self.with_products(self.known(inputs.known), inputs)
+
+    def with_products(self, known: Tensor, inputs: Inputs) -> Tensor:
+        """The regressors, from known features that are encoded already."""
         if not self.multiplied:
             return known
         products = known[..., self.multiplied, None] * self.static(inputs.static)[:, None, None]
@@ -158,10 +161,14 @@ class CovariateEffect(nn.Module):
     def forward(self, inputs: Inputs) -> tuple[Inputs, Tensor]:
         """The inputs without the effect, and the effect on the horizon [B, H, O]."""
         spec, features = self.spec, self.covariates(inputs)
-        hidden = F.gelu(self.hidden(torch.cat([features, self.ahead.expand(len(features), -1, -1)], -1)))
-        effect = self.effect(torch.cat([features, hidden], -1))
+        # Each layer's weights are split between its two inputs, which are too large to be joined.
+        of_features, of_step = self.hidden.weight.split([self.covariates.size, 1], 1)
+        hidden = F.gelu(linear(features, of_features) + F.linear(self.ahead, of_step, self.hidden.bias))
+        direct, of_hidden = self.effect.weight.split([self.covariates.size, WIDTH], 1)
+        effect = linear(features, direct) + linear(hidden, of_hidden)
         if spec.known:
-            effect = effect + self.linear(self.covariates.regressors(inputs))
+            known = features[..., : self.covariates.known.size]
+            effect = effect + self.linear(self.covariates.with_products(known, inputs))
         past, future = effect.float().split([spec.lookback, spec.horizon], 1)
         adjusted = inputs.values - F.pad(past, (spec.channels - spec.outputs, 0))
         return inputs._replace(values=masked(adjusted, inputs.observed)), future
