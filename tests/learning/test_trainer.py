@@ -133,3 +133,17 @@ def test_the_evaluation_batch_size_changes_no_prediction(line):
     one, many = (train(f"{line} trainer.eval_batch_size={size}") for size in (7, 512))
     np.testing.assert_allclose(np.load(one.path / "pred.npy"), np.load(many.path / "pred.npy"), atol=1e-4)
     assert one.result["metrics"]["test"] == pytest.approx(many.result["metrics"]["test"], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "form"),
+    [
+        ("optimizer=adam", {"fused": True}),
+        ("optimizer=radam", {"foreach": True}),
+        ("optimizer=radam +optimizer.foreach=false", {"foreach": False}),
+        ("optimizer=adam +optimizer.foreach=true", {"foreach": True, "fused": None}),
+    ],
+)
+def test_an_optimizer_takes_its_fastest_form_unless_the_config_names_one(overrides, form):
+    parts = prepared(f"{SMALL_FORECAST} {overrides}")
+    assert form.items() <= parts.trainer(parts.predictor(parts.spec)).optimizer.defaults.items()

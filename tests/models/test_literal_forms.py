@@ -15,7 +15,7 @@ from tsbench.models.heads.point import PointHead
 from tsbench.models.layers import convolution, dropout
 from tsbench.models.layers.attention import Attention
 from tsbench.models.layers.dropout import Dropout
-from tsbench.models.networks.timesnet import TimesBlock, TimesNet
+from tsbench.models.networks.timesnet import Inception, TimesBlock, TimesNet
 from tsbench.spec import Inputs, Spec
 
 
@@ -162,3 +162,13 @@ def test_attention_with_dropout_equals_the_fused_kernel_when_nothing_drops(causa
     attention, x = Attention(12, 3, 0.5), torch.randn(5, 4, 12)
     monkeypatch.setattr(Dropout, "forward", lambda _, x: x)
     torch.testing.assert_close(attention.among(x, causal), attention.eval().among(x, causal))
+
+
+def test_the_merged_kernels_gradients_can_be_clipped_and_added_to_one_by_one():
+    layer = Inception(2, 3, count=3)
+    for _ in range(2):
+        layer.merged()[0].sum().backward()
+    for kernel in layer.kernels:
+        kernel.grad.mul_(3)
+    for kernel in layer.kernels:
+        torch.testing.assert_close(kernel.grad, torch.full_like(kernel, 2.0))

@@ -38,8 +38,8 @@ class _CentredMean(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, ...]:  # type: ignore[override]
-        side, share = len(gradient), gradient / ctx.count
-        return tuple(share[margin : side - margin, margin : side - margin] for margin in reversed(range(ctx.count)))
+        centres = (slice(margin, len(gradient) - margin) for margin in reversed(range(ctx.count)))
+        return tuple(gradient[centre, centre] / ctx.count for centre in centres)  # views would share their memory
 
 
 class Inception(nn.Module):
