@@ -1,5 +1,5 @@
 # Rectified Adam.
-_target_: torch.optim.RAdam
+_target_: tsbench.learning.optimizers.RAdam
 lr: 1e-3
 betas: [0.9, 0.999]
 eps: 1e-8

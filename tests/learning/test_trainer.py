@@ -139,8 +139,9 @@ def test_the_evaluation_batch_size_changes_no_prediction(line):
     ("overrides", "form"),
     [
         ("optimizer=adam", {"fused": True}),
-        ("optimizer=radam", {"foreach": True}),
-        ("optimizer=radam +optimizer.foreach=false", {"foreach": False}),
+        ("optimizer=radam", {"fused": True}),
+        ("optimizer._target_=torch.optim.NAdam", {"foreach": True}),
+        ("optimizer._target_=torch.optim.NAdam +optimizer.foreach=false", {"foreach": False}),
         ("optimizer=adam +optimizer.foreach=true", {"foreach": True, "fused": None}),
     ],
 )
