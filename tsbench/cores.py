@@ -11,7 +11,7 @@ CPU_INFO = Path("/proc/cpuinfo")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
 
-# An idle thread spins before it sleeps: for a tenth of a second or more in these libraries, holding a core that its
+# An idle thread spins before it sleeps: for many milliseconds by default, holding a core that its
 # team mates or another program are waiting for. neighbours.py sees to GNU's OpenMP, which torch uses on Linux.
 BRIEF_SPIN = {
     "KMP_BLOCKTIME": "1",  # LLVM's and Intel's OpenMP, in milliseconds

@@ -50,14 +50,14 @@ class Movement:
         moves = (self.count * self.change + PRIOR_CHANGES * usual_share * self.level) / (self.count + PRIOR_CHANGES)
         # The widening is sqrt((|forecast| / level + 0.2) / 1.2). All that a window's steps share is worked out first.
         per_level = self.is_amount / (1.2 * np.where(self.level > 0, self.level, np.inf))
-        shared = (
-            units.mean * per_level,
-            units.std * per_level,
-            np.where(self.is_amount, 0.2 / 1.2, 1),
-            moves / units.std,
-        )
-        offset, slope, least, size = (torch.from_numpy(part).float()[:, None] for part in shared)
-        return (forecast * slope).add_(offset).abs_().add_(least).clamp_(max=10).sqrt_().mul_(size)
+        growth = (forecast * _at_every_step(units.std * per_level)).add_(_at_every_step(units.mean * per_level)).abs_()
+        widening = growth.add_(_at_every_step(np.where(self.is_amount, 0.2 / 1.2, 1))).clamp_(max=10).sqrt_()
+        return widening.mul_(_at_every_step(moves / units.std))
+
+
+def _at_every_step(values: np.ndarray) -> Tensor:
+    """[B, O] -> [B, 1, O]"""
+    return torch.from_numpy(values).float()[:, None]
 
 
 def _wander(recent: np.ndarray, change: np.ndarray, spec: Spec) -> np.ndarray:

@@ -36,6 +36,8 @@ def settings(saved: dict[str, Any], found_format: int) -> dict[str, Any]:
         task |= preset | {"_target_": "tsbench.tasks.forecast.task.Forecast"}
     if moved.get("trainer", {}).get("refit"):  # it meant the validation cases, before the test
         moved["trainer"]["refit"], task["fit_on_validation"] = False, True
+    if moved.get("optimizer", {}).get("_target_") == "torch.optim.RAdam":
+        moved["optimizer"]["_target_"] = "tsbench.learning.optimizers.RAdam"
     if "machines" in dataset:  # SMD was one of the arrays
         moved["dataset"] = {"_target_": "tsbench.data.sources.monitored.Smd", "root": dataset["root"], "url": SMD_URL}
     return moved
